@@ -7,8 +7,11 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"example.com/pawl/internal/jsonvalue"
 )
 
 // An object is a JSON object whose values have not been decoded.
@@ -19,10 +22,34 @@ type member struct {
 	value []byte
 }
 
-// newDecoder reads data in place. A client may cut a string in the middle of
-// a character, so invalid UTF-8 is no error.
-func newDecoder(data []byte) *jsontext.Decoder {
-	return jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowInvalidUTF8(true))
+// A decoder reads JSON in place. It is reused, with the tables by which it finds duplicate keys.
+type decoder struct {
+	jsontext.Decoder
+	source bytes.Buffer
+	data   []byte
+}
+
+var decoders sync.Pool
+
+// newDecoder returns a decoder, which must be released. A client may cut a string
+// in the middle of a character, so invalid UTF-8 is no error.
+func newDecoder(data []byte) *decoder {
+	dec, ok := decoders.Get().(*decoder)
+	if !ok {
+		dec = new(decoder)
+	}
+	dec.source, dec.data = *bytes.NewBuffer(data), data
+	dec.Reset(&dec.source, jsontext.AllowInvalidUTF8(true))
+	return dec
+}
+
+func (dec *decoder) release() { decoders.Put(dec) }
+
+// nextValue returns a key or a value as it is written.
+func (dec *decoder) nextValue() ([]byte, error) {
+	value, err := dec.ReadValue()
+	end := int(dec.InputOffset())
+	return dec.data[end-len(value) : end : end], err
 }
 
 // readObject returns the members that precede an error along with it.
@@ -34,16 +61,17 @@ func readObject(data []byte) (object, error) {
 	if data[0] != '{' {
 		return nil, errors.New("it is not a JSON object")
 	}
-	obj := make(object, 0, 16)
+	obj := make(object, 0, 10)
 	dec := newDecoder(data)
+	defer dec.release()
 	_, err := dec.ReadToken()
 	for err == nil && dec.PeekKind() != '}' {
-		var token jsontext.Token
-		if token, err = dec.ReadToken(); err != nil {
+		var key []byte
+		if key, err = dec.nextValue(); err != nil {
 			break
 		}
-		m := member{key: token.String()}
-		if m.value, err = nextValue(dec, data); err == nil {
+		m := member{key: jsonvalue.Unquote(key)}
+		if m.value, err = dec.nextValue(); err == nil {
 			obj = append(obj, m)
 		}
 	}
@@ -54,12 +82,6 @@ func readObject(data []byte) (object, error) {
 		return obj, errors.New("text follows the JSON object")
 	}
 	return obj, nil
-}
-
-func nextValue(dec *jsontext.Decoder, data []byte) ([]byte, error) {
-	value, err := dec.ReadValue()
-	end := int(dec.InputOffset())
-	return data[end-len(value) : end : end], err
 }
 
 func explain(err error) error {
@@ -115,8 +137,7 @@ func (m member) decode(field any) error {
 		if m.value[0] != '"' {
 			return m.mistyped("a string")
 		}
-		text, _ := jsontext.AppendUnquote(nil, m.value) // invalid UTF-8 is replaced
-		*field = string(text)
+		*field = jsonvalue.Unquote(m.value)
 	case *bool:
 		if *field = m.value[0] == 't'; !*field && m.value[0] != 'f' {
 			return m.mistyped("true or false")
@@ -149,11 +170,12 @@ func (m member) decodeRecord(r record, keys []string) error {
 
 func decodeList[T any](m member, list *[]T) error {
 	dec := newDecoder(m.value)
+	defer dec.release()
 	if token, _ := dec.ReadToken(); token.Kind() != '[' {
 		return m.mistyped("a list")
 	}
 	for dec.PeekKind() != ']' {
-		value, err := nextValue(dec, m.value)
+		value, err := dec.nextValue()
 		if err != nil {
 			return err
 		}
@@ -168,9 +190,29 @@ func decodeList[T any](m member, list *[]T) error {
 
 // put adds a field from [record.field], unless it is zero and not wanted even so.
 func (o *object) put(key string, field any, always bool) {
-	if value, zero := encode(field); always || !zero {
-		*o = append(*o, member{key, value})
+	if always || !isZero(field) {
+		*o = append(*o, member{key, encode(field)})
 	}
+}
+
+func isZero(field any) bool {
+	switch field := field.(type) {
+	case *string:
+		return *field == ""
+	case *json.RawMessage:
+		return len(*field) == 0
+	case *bool:
+		return !*field
+	case *float64:
+		return *field == 0
+	case *MCPServer:
+		return *field == MCPServer{}
+	case *[]string:
+		return len(*field) == 0
+	case *[]ToolCall:
+		return len(*field) == 0
+	}
+	return field == nil
 }
 
 // putAll adds the fields of r that the keys name, leaving out zero ones.
@@ -180,21 +222,21 @@ func (o *object) putAll(r record, keys ...string) {
 	}
 }
 
-func encode(field any) (value []byte, zero bool) {
+func encode(field any) []byte {
 	var obj object
 	switch field := field.(type) {
 	case string:
-		return quote(nil, field), field == ""
+		return quote(nil, field)
 	case object:
-		return field.bytes(), len(field) == 0
+		return field.bytes()
 	case *string:
 		return encode(*field)
 	case *json.RawMessage:
-		return *field, len(*field) == 0
+		return *field
 	case *bool:
-		return strconv.AppendBool(nil, *field), !*field
+		return strconv.AppendBool(nil, *field)
 	case *float64:
-		return jsontext.AppendFloat(nil, *field, 64), *field == 0
+		return jsontext.AppendFloat(nil, *field, 64)
 	case *MCPServer:
 		obj.putAll(field, serverFields...)
 	case *ToolCall:
@@ -207,12 +249,12 @@ func encode(field any) (value []byte, zero bool) {
 	return encode(obj)
 }
 
-func encodeList[T any](list []T) (value []byte, zero bool) {
+func encodeList[T any](list []T) []byte {
 	items := make([][]byte, len(list))
 	for i := range list {
-		items[i], _ = encode(&list[i])
+		items[i] = encode(&list[i])
 	}
-	return fmt.Appendf(nil, "[%s]", bytes.Join(items, []byte(","))), len(list) == 0
+	return fmt.Appendf(nil, "[%s]", bytes.Join(items, []byte(",")))
 }
 
 func quote(dst []byte, text string) []byte {

@@ -106,10 +106,14 @@ func (l *Log) commit(b *batch) {
 	if waited {
 		l.writing.Lock()
 	}
-	if l.crowded {
-		runtime.Gosched() // lets appends that are ready to run join this batch
-	}
 	l.mu.Lock()
+	// Under load, appends that are ready to run get their turn for as long as any join.
+	for size := 0; l.crowded && size < len(b.bodies); {
+		size = len(b.bodies)
+		l.mu.Unlock()
+		runtime.Gosched()
+		l.mu.Lock()
+	}
 	l.open = nil
 	l.mu.Unlock()
 

@@ -69,7 +69,7 @@ func (p *parser) value() (Value, error) {
 		if err != nil {
 			return Value{}, err
 		}
-		return NewString(unquote(literal)), nil
+		return NewString(Unquote(literal)), nil
 	}
 	token, err := p.dec.ReadToken()
 	switch {
@@ -93,9 +93,9 @@ func (p *parser) value() (Value, error) {
 	return NewBool(token.Bool()), nil
 }
 
-// unquote returns the content of a string that the decoder has checked. A string
+// Unquote returns the content of a string that a decoder has checked. A string
 // may be a whole file, so it is copied only once, a run at a time.
-func unquote(literal []byte) string {
+func Unquote(literal []byte) string {
 	rest := literal[1 : len(literal)-1]
 	if !utf8.Valid(rest) {
 		text, _ := jsontext.AppendUnquote(nil, literal) // which replaces what is invalid
