@@ -10,6 +10,8 @@ import (
 
 	"example.com/pawl/e2e/harness"
 	"example.com/pawl/hook"
+	"example.com/pawl/internal/audit"
+	"example.com/pawl/internal/layout"
 	"example.com/pawl/internal/scripted"
 )
 
@@ -93,12 +95,12 @@ func TestWorkstationsShareABudget(t *testing.T) {
 	expect(ann, refund("3", "A1", 400), hook.Pass, "")
 
 	closing := strings.Replace(refund("4", "A1", 0), "process_refund", "close_account", 1)
-	code := regexp.MustCompile(`\w{4}-\w{4}\b`).FindAllString(expect(ann, closing, hook.Deny, "pawl approve").Reason,
-		-1)
+	refusal := expect(ann, closing, hook.Deny, "an approver can answer on the team's dashboard").Reason
+	code := regexp.MustCompile("`pawl approve (\\S+) --server URL`").FindStringSubmatch(refusal)[1]
 	approve := func() harness.Output {
-		return ann.Run(ann.Command("pawl", "approve", code[len(code)-1], "--yes", "--server", r.url))
+		return ann.Run(ann.Command("pawl", "approve", code, "--yes", "--server", r.url))
 	}
-	if out := ann.Run(ann.Command("pawl", "approve", code[len(code)-1], "--yes")); out.ExitCode == 0 {
+	if out := ann.Run(ann.Command("pawl", "approve", code, "--yes")); out.ExitCode == 0 {
 		t.Fatal("a workstation approved what the team's policy asks about")
 	}
 	ann.Env = append(ann.Env, "PAWL_TOKEN="+addToken(host, "lead", "--role", "approver"))
@@ -124,6 +126,27 @@ func TestWorkstationsShareABudget(t *testing.T) {
 	ann.Pawl("leave")
 	bo.Pawl("leave") // or its shipping would go on while the test clears up
 	expect(ann, refund("7", "A1", 750), hook.Pass, "")
+}
+
+func TestABacklogIsSentAtLogin(t *testing.T) {
+	host, r := serveExample(t)
+	ann := harness.New(t)
+	ann.Env = append(ann.Env, "PAWL_TOKEN="+addToken(host, "ann"))
+	ann.Pawl("join", r.url)
+	unit := filepath.Join(ann.Home, ".config/systemd/user/default.target.wants/pawl-team.service")
+	command := regexp.MustCompile(`(?m)^ExecStart=(.*)`).FindStringSubmatch(ann.Read(unit))[1]
+
+	// As after a shutdown, a record waits and no process is there to ship it.
+	waiting := &audit.Record{Kind: audit.Decision, Tool: "before_the_shutdown"}
+	must(0, audit.Open(layout.Layout{Home: ann.Home}.Audit(), audit.Options{}).Append(t.Context(), waiting))
+	login := ann.Command("sh", "-c", command)
+	login.Env = []string{"HOME=" + ann.Home}
+	must(0, login.Start())
+	eventually(t, "the record", func() bool { return strings.Contains(host.Pawl("log", "--team"), waiting.Tool) })
+
+	if ann.Pawl("leave"); ann.Exists(unit) {
+		t.Error("the login item outlives the membership")
+	}
 }
 
 func TestExampleCallersFailClosed(t *testing.T) {

@@ -129,7 +129,7 @@ default_pool_size = 3
 server_round_robin = 1
 `, dbHost, dbPort, host, port))
 	pooler := process{t: t, ready: listens(address), command: func() *exec.Cmd {
-		return unprivileged(m, "/usr/sbin/pgbouncer", "pgbouncer.ini")
+		return m.Unprivileged("/usr/sbin/pgbouncer", "pgbouncer.ini")
 	}}
 	pooler.start()
 	m.Env = append(m.Env, "PAWL_DATABASE_URL=postgres://pawl@"+address+"/postgres?sslmode=disable")
@@ -157,7 +157,7 @@ server_round_robin = 1
 func TestFailoverUnderLoad(t *testing.T) {
 	m := harness.New(t)
 	primary := startDatabase(t, m, m.Path("primary"))
-	copied := unprivileged(m, harness.Tool(t, "pg_basebackup"),
+	copied := m.Unprivileged(harness.Tool(t, "pg_basebackup"),
 		"--dbname", primary.url, "--pgdata", m.Path("standby"), "--write-recovery-conf", "--checkpoint=fast",
 		"--no-sync")
 	if out := m.Run(copied); out.ExitCode != 0 {
@@ -212,7 +212,7 @@ http {
 	}
 }`, upstream, address))
 	proxy := process{t: t, ready: listens(address), command: func() *exec.Cmd {
-		return unprivileged(m, "/usr/sbin/nginx", "-e", "stderr", "-p", m.Project, "-c", "nginx.conf")
+		return m.Unprivileged("/usr/sbin/nginx", "-e", "stderr", "-p", m.Project, "-c", "nginx.conf")
 	}}
 	proxy.start()
 	return "https://" + address

@@ -110,7 +110,7 @@ func BenchmarkLargeTrail(b *testing.B) {
 	for name, args := range map[string][]string{"database": {"--json"}, "server": {"--csv", "--server", r.url}} {
 		b.Run("export="+name, func(b *testing.B) {
 			for b.Loop() {
-				cmd := unhurried(b, m.Command("pawl", append([]string{"log"}, args...)...))
+				cmd := m.Unhurried(m.Command("pawl", append([]string{"log"}, args...)...))
 				cmd.Stderr = os.Stderr
 				must(0, cmd.Run())
 				b.ReportMetric(float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)/1024, "peak-MB")

@@ -4,11 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -135,38 +133,11 @@ type database struct {
 	address, url string
 }
 
-// unprivileged prepares a program that refuses to run as root. It gets a user
-// namespace in which it is somebody else.
-func unprivileged(m *harness.Machine, program string, args ...string) *exec.Cmd {
-	return m.Command("unshare", append([]string{"--map-user=1", "--map-group=1", program}, args...)...)
-}
-
-// unhurried returns a machine's command without its time limit. It still ends with the test.
-func unhurried(t testing.TB, limited *exec.Cmd) *exec.Cmd {
-	cmd := proc.Command(t.Context(), limited.Path, limited.Args[1:]...)
-	cmd.Dir, cmd.Env = limited.Dir, limited.Env
-	return cmd
-}
-
 // startDatabase runs PostgreSQL in dir, which it sets up unless it holds a database.
 func startDatabase(t testing.TB, m *harness.Machine, dir string, options ...string) *database {
-	if _, err := os.Stat(filepath.Join(dir, "PG_VERSION")); err != nil {
-		initdb := unprivileged(m, harness.Tool(t, "initdb"), "-D", dir, "--username=pawl", "--auth=trust", "--no-sync",
-			"--encoding=UTF8")
-		if out := m.Run(initdb); out.ExitCode != 0 {
-			t.Fatal(out.Stderr)
-		}
-	}
 	db := &database{address: freeAddress()}
-	host, port, _ := net.SplitHostPort(db.address)
-	db.t, db.url = t, "postgres://pawl@"+db.address+"/postgres?sslmode=disable"
-	db.command = func() *exec.Cmd {
-		args := append([]string{"-D", dir, "-h", host, "-p", port, "-k", ""}, options...)
-		cmd := unhurried(t, unprivileged(m, harness.Tool(t, "postgres"), args...))
-		cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGQUIT) } // so that it frees its shared memory
-		cmd.WaitDelay = 10 * time.Second
-		return cmd
-	}
+	db.t, db.url = t, harness.PostgresURL(db.address)
+	db.command = func() *exec.Cmd { return m.Postgres(dir, db.address, options...) }
 	db.ready = func() bool {
 		conn, err := pgx.Connect(t.Context(), db.url)
 		return err == nil && conn.Close(t.Context()) == nil
@@ -192,7 +163,7 @@ func newReplica(t testing.TB, m *harness.Machine, args ...string) *replica {
 	r := &replica{address: freeAddress()}
 	r.t, r.url = t, "http://"+r.address
 	r.command = func() *exec.Cmd {
-		return unhurried(t, m.Command("pawl", append([]string{"serve", "--listen", r.address}, args...)...))
+		return m.Unhurried(m.Command("pawl", append([]string{"serve", "--listen", r.address}, args...)...))
 	}
 	r.ready = func() bool {
 		res, err := http.Get(r.url + "/readyz")

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"example.com/pawl/e2e/harness"
+	"example.com/pawl/hook"
 	"example.com/pawl/internal/audit"
 	"example.com/pawl/internal/audit/audittest"
 	"example.com/pawl/internal/ledger"
@@ -41,6 +42,7 @@ func TestPostgreSQL(t *testing.T) {
 		}
 	})
 	t.Run("chain", func(t *testing.T) { checkChain(t, open(t), exec) })
+	t.Run("results of denied calls", func(t *testing.T) { checkDefiance(t, open(t)) })
 	t.Run("pruning", func(t *testing.T) {
 		store := open(t)
 		for key, age := range map[string]time.Duration{"old": 48 * time.Hour, "new": time.Hour} {
@@ -81,6 +83,29 @@ func checkQueries(t *testing.T, db *postgres.DB, exec func(string)) {
 		counted := report.Total(must(db.Count(t.Context(), q, audit.ByHour)))[outcome]
 		if found := must(db.Search(t.Context(), q, 1000)); counted != int64(len(found)) {
 			t.Errorf("after pruning, %d are %s and %d are counted", len(found), outcome, counted)
+		}
+	}
+}
+
+func checkDefiance(t *testing.T, db *postgres.DB) {
+	for i, test := range []struct {
+		verdicts []hook.Verdict
+		reporter string
+		want     bool
+	}{
+		{[]hook.Verdict{hook.Deny}, "ann", true},
+		{[]hook.Verdict{hook.Pass, hook.Deny}, "ann", true},
+		{[]hook.Verdict{hook.Deny, hook.Pass}, "ann", false},
+		{[]hook.Verdict{hook.Ask}, "ann", false},
+		{[]hook.Verdict{hook.Deny}, "bo", false},
+	} {
+		r := audit.Record{Kind: audit.Decision, Person: "ann", Session: "s", Call: fmt.Sprint(i)}
+		for _, r.Verdict = range test.verdicts {
+			must(0, db.Append(t.Context(), &r))
+		}
+		result := audit.Record{Kind: audit.Result, Person: test.reporter, Session: r.Session, Call: r.Call}
+		if must(0, db.Append(t.Context(), &result)); result.Defied != test.want {
+			t.Errorf("%+v: got %v", test, result.Defied)
 		}
 	}
 }

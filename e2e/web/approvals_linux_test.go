@@ -85,9 +85,8 @@ func TestAnswers(t *testing.T) {
 // A receiver is a webhook's other end. It keeps the types of the events whose
 // signatures hold, and fails the first time, as a real one may.
 type receiver struct {
-	key []byte
-
 	mu     sync.Mutex
+	key    []byte
 	failed bool
 	types  []string
 }
@@ -108,6 +107,14 @@ func (r *receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	r.types = append(r.types, event.Type)
 }
 
+func (r *receiver) trust(t *testing.T, secret string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var err error
+	r.key, err = base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, "whsec_"))
+	check(t, err)
+}
+
 func (r *receiver) heard() []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -115,11 +122,11 @@ func (r *receiver) heard() []string {
 }
 
 func TestClaudeCodePassesOnceAfterAnApprovalInTheBrowser(t *testing.T) {
-	hooks := &receiver{key: []byte(strings.Repeat("k", 32))}
+	hooks := new(receiver)
 	site := httptest.NewServer(hooks)
 	defer site.Close()
-	s := startServer(t, "PAWL_WEBHOOK_URL="+site.URL,
-		"PAWL_WEBHOOK_SECRET="+base64.StdEncoding.EncodeToString(hooks.key))
+	s := startServer(t, "PAWL_WEBHOOK_URL="+site.URL)
+	hooks.trust(t, s.Pawl("serve", "webhook-secret"))
 
 	m := harness.New(t)
 	settings, err := os.ReadFile(filepath.Join(harness.Root(), "examples", "team", "settings.json"))

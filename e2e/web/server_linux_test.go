@@ -47,14 +47,15 @@ type server struct {
 
 var ports, calls atomic.Int32
 
+func freeAddress() string { return fmt.Sprint("127.0.0.1:", 20_000+ports.Add(1)) }
+
 func startServer(t *testing.T, env ...string) *server {
-	address := fmt.Sprint("127.0.0.1:", 20_000+ports.Add(1))
+	address := freeAddress()
 	s := &server{Machine: harness.New(t), t: t, url: "http://" + address}
+	s.Env = append(s.Env, env...)
 	s.Write("team.toml", teamPolicy)
 	s.bot, s.lead = s.token("bot", "agent"), s.token("lead", "approver")
-	cmd := s.Command("pawl", "serve", "--listen", address, "--policy", "team.toml")
-	cmd.Env = append(cmd.Env, env...)
-	check(t, cmd.Start())
+	check(t, s.Command("pawl", "serve", "--listen", address, "--policy", "team.toml").Start())
 	s.Await("the server", func() bool {
 		res, err := http.Get(s.url + "/readyz")
 		return err == nil && res.Body.Close() == nil

@@ -2,7 +2,9 @@ package web
 
 import (
 	"fmt"
+	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/chromedp/chromedp/kb"
@@ -88,4 +90,38 @@ func TestMachinesAndSigningOut(t *testing.T) {
 	p.click("#sign-out")
 	p.awaitReload()
 	p.await(`document.activeElement.id === "token" && !document.body.innerText.includes("laptop")`)
+}
+
+func TestAStoppedDatabaseIsAPlainMessage(t *testing.T) {
+	host, address := harness.New(t), freeAddress()
+	startDatabase := func() *exec.Cmd {
+		db := host.Postgres(host.Path("db"), address)
+		check(t, db.Start())
+		t.Cleanup(func() { _ = db.Wait() }) // the end of the test has stopped it
+		host.Await("the database", func() bool {
+			return host.Run(host.Command(harness.Tool(t, "pg_isready"), "-d", harness.PostgresURL(address))).ExitCode == 0
+		})
+		return db
+	}
+	db := startDatabase()
+	s := startServer(t, "PAWL_DATABASE_URL="+harness.PostgresURL(address))
+	s.refund("A", 750)
+	p := s.open("approvals")
+	p.has(1, ".request")
+
+	// The page asks all the time, so it also meets the second in which its token is still cached.
+	p.eval(`window.seen = new Set(), window.realFetch = fetch, window.fetch = async (url, init) => {
+		const response = await realFetch(url, init);
+		if (!response.ok) seen.add(await response.clone().text());
+		return response;
+	}, setInterval(() => dispatchEvent(new Event("stale")), 100)`)
+	check(t, db.Process.Signal(syscall.SIGQUIT))
+	p.shows("body", "cannot use its storage just now")
+	_ = db.Wait() // it quit on request
+	startDatabase()
+	p.await(`!document.body.innerText.includes("cannot use its storage")`)
+	p.has(1, ".request")
+	if answers := p.eval("[...seen].join('\\n')"); strings.Contains(answers, "\n") {
+		t.Errorf("the page was told more than the one plain message:\n%s", answers)
+	}
 }

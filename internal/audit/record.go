@@ -26,7 +26,7 @@ const timeFormat = "2006-01-02T15:04:05.000000Z"
 // A Sink stores records. It is safe for concurrent use.
 type Sink interface {
 	// Append returns once the record is stored. It stores what [Scrub] makes
-	// of the record, and modifies nothing in the original but Seq.
+	// of the record, and modifies nothing in the original but Seq and Defied.
 	Append(ctx context.Context, r *Record) error
 }
 
@@ -113,6 +113,9 @@ type Record struct {
 	// Approved means that the call was asked about and then ran. It is never
 	// stored: a [Reader] sets it if it holds the call's result.
 	Approved bool
+	// Defied means that this is the result of a call whose last verdict was a
+	// denial. It is never stored: a team's [Sink] sets it.
+	Defied bool
 }
 
 // Remarks name the rules whose part in a decision its verdict does not show.
@@ -129,6 +132,9 @@ type Remarks struct {
 func (r *Record) Judged() bool {
 	return r.Kind == Decision || r.Kind == Prompt || r.Kind == StopCheck || r.Verdict != hook.Pass
 }
+
+// EndsCall reports whether the record is the result of a call that has an id.
+func (r *Record) EndsCall() bool { return (r.Kind == Result || r.Kind == Failure) && r.Call != "" }
 
 // newID returns 128 bits that begin with the time, which keeps a database's index compact.
 func newID(now time.Time) string {
@@ -166,7 +172,7 @@ func appendStart(dst []byte, seq int64) []byte {
 // and all that can nest comes after that.
 func (r *Record) appendBody(dst []byte) []byte {
 	dst = appendText(dst, "id", r.ID)
-	dst = append(r.Time.UTC().AppendFormat(append(dst, timeKey...), timeFormat), '"')
+	dst = append(appendTime(append(dst, timeKey...), r.Time), '"')
 	dst = appendText(dst, "kind", string(r.Kind))
 	dst = appendText(dst, "agent", r.Agent)
 	dst = appendText(dst, "project", r.Project)
@@ -199,6 +205,15 @@ func (r *Record) appendBody(dst []byte) []byte {
 		dst = append(appendKey(dst, "partial"), "true"...)
 	}
 	return dst
+}
+
+// appendTime appends a time in [timeFormat], by way of the one layout for which package time has a fast path.
+func appendTime(dst []byte, t time.Time) []byte {
+	dst = t.UTC().AppendFormat(dst, time.RFC3339)
+	zone := len(dst) - len("Z")
+	dst = strconv.AppendInt(dst[:zone], int64(1e6+t.Nanosecond()/1e3), 10)
+	dst[zone] = '.' // in place of the 1, which kept the leading zeros
+	return append(dst, 'Z')
 }
 
 func appendKey(dst []byte, key string) []byte {

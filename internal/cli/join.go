@@ -87,6 +87,11 @@ func (a *app) join(ctx context.Context, l layout.Layout, m team.Membership, caFi
 	if err != nil {
 		return err
 	}
+	if path, err := client.ShipAtLogin(l, m.Program); err != nil {
+		a.warn("records that are waiting at a shutdown will be sent only with the next call: " + err.Error())
+	} else if !a.json {
+		a.printf("Added %s, which sends any waiting records when you log in.\n", term.Safe(path))
+	}
 	news := userName() + fleet.Joined + m.URL + "."
 	if stranded > 0 {
 		lost := term.Count(int(stranded), "record") + " of the person who had joined before could not be delivered, " +
@@ -134,7 +139,7 @@ func leaveCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "leave",
 		Short:   "Disconnect this workstation from its team",
-		Long:    "Ships the last records, with one that says so, and removes the team's\npolicy and token.",
+		Long:    "Ships the last records, with one that says so, and removes the team's\npolicy, the token and the login item.",
 		Example: "  pawl leave",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -3,11 +3,13 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"example.com/pawl/internal/team/server"
+	"example.com/pawl/internal/webhook"
 )
 
 func serveCommand(a *app) *cobra.Command {
@@ -24,7 +26,7 @@ func serveCommand(a *app) *cobra.Command {
 			"Variables:\n" +
 			"  " + databaseVariable + "            keep all state in PostgreSQL, not in files\n" +
 			"  " + webhookVariable + "             post requests for approval, and answers, there\n" +
-			"  " + webhookSecretVariable + "          sign those posts with this key, in base64\n" +
+			"  " + webhookSecretVariable + "          sign those posts with a secret of your own\n" +
 			"  OTEL_EXPORTER_OTLP_ENDPOINT  export decisions as spans, over OTLP/HTTP",
 		Example: `  pawl serve token add support-bot
   pawl serve --policy team.toml
@@ -67,8 +69,31 @@ func serveCommand(a *app) *cobra.Command {
 	flags.StringVar(&endpoint.KeyFile, "tls-key", "", "the TLS key's `FILE`")
 	flags.BoolVar(&endpoint.BehindProxy, "behind-tls-proxy", false, "state that a proxy in front provides TLS")
 	flags.IntVar(&config.Rate, "rate", server.DefaultRate, "the most requests a second from one token")
-	cmd.AddCommand(tokenCommand(a), serveVerifyCommand(a))
+	cmd.AddCommand(tokenCommand(a), serveVerifyCommand(a), webhookSecretCommand(a))
 	return cmd
+}
+
+func webhookSecretCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "webhook-secret",
+		Short: "Print the secret with which a receiver checks webhooks",
+		Long: "Prints the secret that the server has made for itself. A server that is given\n" +
+			webhookSecretVariable + " signs with that one instead.",
+		Example: "  pawl serve webhook-secret",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if os.Getenv(webhookSecretVariable) != "" {
+				return errors.New(webhookSecretVariable + " is set, so that is the secret")
+			}
+			return a.withStorage(cmd.Context(), func(storage server.Storage) error {
+				secret, err := webhook.StoredSecret(cmd.Context(), storage)
+				if err == nil {
+					_, err = fmt.Fprintln(a.stdout, secret)
+				}
+				return err
+			})
+		},
+	}
 }
 
 func serveVerifyCommand(a *app) *cobra.Command {

@@ -23,7 +23,7 @@ func (x *exchange) noteVerdict() { x.session.Denials().Note(x.event.ToolUseID, x
 // next prompt: see [exchange.heedAlarm].
 func (x *exchange) checkDenied(ctx context.Context) {
 	e, denials := x.event, x.session.Denials()
-	if e.NoEffect || !denials.Has(e.ToolUseID) {
+	if e.NoEffect || !x.defied && !denials.Has(e.ToolUseID) {
 		return
 	}
 	denials.RaiseAlarm()

@@ -96,7 +96,7 @@ func (x *exchange) request() ledger.Request {
 	digest := sha256.Sum256(agreed)
 	request := ledger.Request{
 		Digest: hex.EncodeToString(digest[:]), Rules: question.Rules, Shared: question.Shared,
-		Tool: tool, Input: shown.String(), Reason: x.Redactor.Text(d.Reason()),
+		Tool: tool, Input: shown.String(), Reason: x.Redactor.Text(d.Grounds()),
 		Dir: e.Cwd, Session: e.SessionID, Call: e.ToolUseID,
 	}
 	if question.Fields.Kind() != jsonvalue.Missing {

@@ -33,6 +33,7 @@ type exchange struct {
 	nested   []string        // the folders whose policies joined in for that call
 	reserved bool            // the call has been paid for
 	recalled bool            // the session's notes were consulted
+	defied   bool            // the trail knows that the call was denied, and this is its result
 	allowed  allowances
 
 	grant   *fence.Grant  // what the fence is to allow that call
@@ -122,6 +123,7 @@ func (x *exchange) record(ctx context.Context, r *audit.Record) bool {
 	r.Call, r.Tool = cmp.Or(r.Call, e.ToolUseID), cmp.Or(r.Tool, e.ToolName)
 	r.Fence = x.held
 	err := x.Audit.Append(ctx, r)
+	x.defied = x.defied || r.Defied
 	if err != nil {
 		x.warn("left this off the record: %v", err)
 	}

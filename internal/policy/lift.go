@@ -62,11 +62,14 @@ func (d *Decision) Excuse(why string, excused func(*Finding) bool) {
 func (f *Finding) Ground() string { return strings.TrimSpace(strings.TrimSuffix(f.Message, f.advice)) }
 
 // Prompt returns what a person is shown when the verdict is Ask.
-func (d *Decision) Prompt() string {
+func (d *Decision) Prompt() string { return d.Grounds() + " Allow it?" }
+
+// Grounds tells a person why the call asks, without the advice that is meant for the model.
+func (d *Decision) Grounds() string {
 	asks := slices.DeleteFunc(slices.Clone(d.Findings), func(f Finding) bool { return f.Verdict != hook.Ask })
 	var lines []string
 	for _, f := range asks[:min(len(asks), maxReasons)] {
 		lines = append(lines, fmt.Sprintf("Pawl rule %s: %s", f.ID, prose(f.Ground())))
 	}
-	return strings.Join(lines, "\n") + " Allow it?"
+	return strings.Join(lines, "\n")
 }

@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/hmac"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
@@ -36,38 +37,50 @@ const (
 
 	batchSize  = 64 // events posted side by side
 	minKeySize = 24 // bytes
+
+	secretPrefix = "whsec_"
+	secretKind   = 'K' // among the ledger's records
 )
 
 // A Sender delivers one ledger's events to one URL.
 type Sender struct {
 	ledger *ledger.Ledger
 	url    string // often a secret itself, so never logged
-	key    []byte // nil to send without a signature
+	key    []byte
 	log    *slog.Logger
 	client http.Client
 }
 
 // New returns a sender. The secret is base64, with or without "whsec_" before it.
-// If it is empty, as for a chat service that checks none, nothing is signed.
 func New(l *ledger.Ledger, address, secret string, log *slog.Logger) (*Sender, error) {
 	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("the webhook's URL must start with https:// or http://")
 	}
-	s := &Sender{ledger: l, url: address, log: log, client: http.Client{
-		Timeout:       postLimit,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
-	if secret = strings.TrimSpace(secret); secret == "" {
-		log.Warn("webhooks are not signed, since no secret is set")
-		return s, nil
-	}
-	key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, "whsec_"))
+	key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(strings.TrimSpace(secret), secretPrefix))
 	if err != nil || len(key) < minKeySize {
 		return nil, fmt.Errorf("the webhook's secret must be at least %d random bytes in base64; "+
 			"`openssl rand -base64 32` makes one", minKeySize)
 	}
-	s.key = key
-	return s, nil
+	return &Sender{ledger: l, url: address, key: key, log: log, client: http.Client{
+		Timeout:       postLimit,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}, nil
+}
+
+// StoredSecret returns the secret that a ledger holds, and makes it on first use.
+// So webhooks are signed though nobody has chosen a secret, and alike by every replica.
+func StoredSecret(ctx context.Context, backend ledger.Backend) (secret string, err error) {
+	name := ledger.Key{secretKind}
+	err = backend.Update(ctx, time.Now(), []ledger.Key{name}, func(found ledger.Snapshot) (ledger.Records, error) {
+		if secret = string(found.Records[name].Value); secret != "" {
+			return nil, nil
+		}
+		key := make([]byte, sha256.Size)
+		rand.Read(key)
+		secret = secretPrefix + base64.StdEncoding.EncodeToString(key)
+		return ledger.Records{name: {Value: []byte(secret), Expires: ledger.Never}}, nil
+	})
+	return secret, err
 }
 
 // Deliver makes one attempt at each event that is due. Call it every second or so.
@@ -127,9 +140,7 @@ func (s *Sender) post(ctx context.Context, e ledger.Event, now time.Time) error 
 	req.Header.Set("Content-Type", "application/json")
 	req.Header.Set("Webhook-Id", e.ID())
 	req.Header.Set("Webhook-Timestamp", timestamp)
-	if s.key != nil {
-		req.Header.Set("Webhook-Signature", sign(s.key, e.ID(), timestamp, body))
-	}
+	req.Header.Set("Webhook-Signature", sign(s.key, e.ID(), timestamp, body))
 	res, err := s.client.Do(req)
 	if err != nil {
 		return err

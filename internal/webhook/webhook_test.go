@@ -100,6 +100,23 @@ func TestEventsAreSignedAndRetriedAcrossRestarts(t *testing.T) {
 	}
 }
 
+func TestTheStoredSecretIsMadeOnce(t *testing.T) {
+	stored := func(path string) string {
+		secret, err := StoredSecret(t.Context(), ledger.File(path))
+		if err == nil {
+			_, err = New(nil, "https://chat.example.com", secret, nil)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		return secret
+	}
+	ours, theirs := filepath.Join(t.TempDir(), "ledger.db"), filepath.Join(t.TempDir(), "ledger.db")
+	if first := stored(ours); first != stored(ours) || first == stored(theirs) {
+		t.Error("a secret changed, or two ledgers have the same")
+	}
+}
+
 func TestBadSettingsAreRefused(t *testing.T) {
 	for _, tt := range [][3]string{
 		{"example.com/hook", "", "must start with"}, {"https://example.com", "c2hvcnQ=", "at least 24"},

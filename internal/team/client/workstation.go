@@ -8,9 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"net/http"
 	"os"
+	"runtime"
 	"strings"
 	"time"
 
@@ -146,21 +146,19 @@ func Relay(ctx context.Context, l layout.Layout, in io.Reader, out io.Writer) er
 	return json.NewEncoder(out).Encode(reply)
 }
 
-// Leave forgets the team, with its policy and token.
+// Leave forgets the team, with its policy, its token and the login item.
 func Leave(ctx context.Context, l layout.Layout) error {
 	unlock, err := lock(ctx, l) // or a refresh could bring the policy back
 	if err != nil {
 		return err
 	}
-	for _, path := range []string{l.TeamPolicy(), team.MembershipFile(l)} {
-		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			unlock()
-			return err
-		}
-	}
+	err = removeFiles(l.TeamPolicy(), team.MembershipFile(l))
 	unlock()
+	if err != nil {
+		return err
+	}
 	_ = os.RemoveAll(team.Dir(l)) // a shipping process may yet write its lease there
-	return nil
+	return newLoginItem(runtime.GOOS, l.Home, "").remove()
 }
 
 // fetchPolicy returns the team's policy, if this Pawl can read it, and the token's name.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/pawl/hook"
 	"example.com/pawl/internal/audit"
 	"example.com/pawl/internal/jsonvalue"
 	"example.com/pawl/internal/secret"
@@ -21,6 +22,7 @@ type entry struct {
 	remarks string // as JSON, or empty
 	shipped string // its id, if it came from a workstation
 	added   bool   // it was not in the chain before
+	denied  bool   // it is the result of a call that has been denied, though perhaps let through since
 }
 
 func newEntry(r *audit.Record) *entry {
@@ -36,7 +38,16 @@ func newEntry(r *audit.Record) *entry {
 // Append implements [audit.Sink]. A call that ran out of time belongs on record
 // too, so the context does not stop it.
 func (db *DB) Append(ctx context.Context, r *audit.Record) error {
-	return db.appends.do(context.WithoutCancel(ctx), []*entry{newEntry(r)})
+	e := newEntry(r)
+	if err := db.appends.do(context.WithoutCancel(ctx), []*entry{e}); err != nil || !e.denied {
+		return err
+	}
+	last, err := audit.Newest(ctx, db, audit.Query{
+		Scope: audit.Scope{Person: e.Person}, Kinds: []audit.Kind{audit.Decision}, Sessions: []string{e.Session},
+		Call: e.Call,
+	})
+	r.Defied = last != nil && last.Verdict == hook.Deny
+	return err
 }
 
 // Receive appends those of a workstation's records that the chain lacks, and
@@ -81,7 +92,7 @@ func (db *DB) commitAppends(groups [][]*entry) error {
 		}
 		b.Queue(insertRows, rows.args()...)
 		if len(ran.seq) > 0 {
-			b.Queue(markApproved, ran.seq, ran.person, ran.session, ran.call)
+			b.Queue(matchResults, ran.seq, ran.person, ran.session, ran.call).Query(ran.markDenied)
 		}
 		b.Queue(`update pawl_audit_head set link = $1`, head.String())
 	})
@@ -140,39 +151,54 @@ select ` + hourOf + `, kind, agent, project, person, machine, verdict, rules, re
 from added group by 1, kind, agent, project, person, machine, verdict, rules, remarks
 on conflict (hour, digest) do update set count = h.count + excluded.count, last = greatest(h.last, excluded.last)`
 
-// markApproved marks the calls that were asked about and now have a result. The
-// offset makes each result one probe of an index, however the planner guesses.
-const markApproved = `
-with marked as (
-	update pawl_audit set approved = true where seq = any(array(
-		select ask.seq
-		from unnest($1::bigint[], $2::text[], $3::text[], $4::text[]) as result (seq, person, session, call),
-		lateral (
-			select seq, kind, person from pawl_audit
-			where verdict = 'ask' and not approved and session || call = result.session || result.call
-				and length(call) = length(result.call)
-			offset 0
-		) ask
-		where ask.kind = 'decision' and ask.person = result.person and ask.seq < result.seq))
+// matchResults marks the calls that were asked about and now have a result, and
+// returns the results of calls that were denied. The offset makes each result one
+// probe of an index, however the planner guesses.
+const matchResults = `
+with stopped as (
+	select result.seq as result, judged.seq, judged.verdict
+	from unnest($1::bigint[], $2::text[], $3::text[], $4::text[]) as result (seq, person, session, call),
+	lateral (
+		select seq, kind, person, verdict from pawl_audit
+		where verdict in ('ask', 'deny') and not approved and session || call = result.session || result.call
+			and length(call) = length(result.call)
+		offset 0
+	) judged
+	where judged.kind = 'decision' and judged.person = result.person and judged.seq < result.seq
+), marked as (
+	update pawl_audit set approved = true where seq = any(array(select seq from stopped where verdict = 'ask'))
 	returning ` + hourOf + `
+), counted as (
+	update pawl_audit_hours h set approved = h.approved + m.count
+	from (select hour, digest, count(*) from marked group by hour, digest) m
+	where (h.hour, h.digest) = (m.hour, m.digest)
 )
-update pawl_audit_hours h set approved = h.approved + m.count
-from (select hour, digest, count(*) from marked group by hour, digest) m
-where (h.hour, h.digest) = (m.hour, m.digest)`
+select result from stopped where verdict = 'deny'`
 
-// results holds the arguments of markApproved.
+// results holds the arguments of matchResults.
 type results struct {
+	entries               []*entry
 	seq                   []int64
 	person, session, call []string
 }
 
 func (r *results) add(seq int64, e *entry) {
-	if (e.Kind == audit.Result || e.Kind == audit.Failure) && e.Call != "" {
-		r.seq = append(r.seq, seq)
+	if e.EndsCall() {
+		r.entries, r.seq = append(r.entries, e), append(r.seq, seq)
 		r.person = append(r.person, column(e.Person))
 		r.session = append(r.session, column(e.Session))
 		r.call = append(r.call, column(e.Call))
 	}
+}
+
+// markDenied reads what matchResults returns.
+func (r *results) markDenied(rows pgx.Rows) error {
+	var seq int64
+	_, err := pgx.ForEachRow(rows, []any{&seq}, func() error {
+		r.entries[slices.Index(r.seq, seq)].denied = true
+		return nil
+	})
+	return err
 }
 
 // columns holds the arguments of insertRows.

@@ -324,3 +324,39 @@ func TestAMisspelledEventIsNoPass(t *testing.T) {
 		t.Errorf("an event of a newer client got %s", body)
 	}
 }
+
+func TestADeniedCallThatRanRaisesAnAlarm(t *testing.T) {
+	f := start(t, refundPolicy)
+	halts := func(who, call string) bool {
+		_, body := f.send(who, "POST /v1/hooks", strings.Replace(call, "PreToolUse", "PostToolUse", 1))
+		return must(hook.ParseAnswer(hook.PostToolUse, []byte(body))).Halt
+	}
+	f.expect("agent", refund("1", 750), hook.Deny, "cap")
+	f.expect("agent", refund("2", 750), hook.Deny, "cap")
+	f.expect("agent", refund("2", 75), hook.Pass, "")
+	if halts("agent", refund("2", 75)) || halts("other", refund("1", 750)) {
+		t.Error("a call that was let through after all, or another's, raised an alarm")
+	}
+	if !halts("agent", refund("1", 750)) {
+		t.Error("the turn goes on")
+	}
+	if alarms := f.records(audit.Alarm); len(alarms) != 1 || alarms[0].Person != "agent" || alarms[0].Call != "1" {
+		t.Errorf("the alarms are %+v", alarms)
+	}
+	if _, machines := f.send("viewer", "GET /api/machines", ""); !strings.Contains(machines, "1 denied call ran") {
+		t.Errorf("the machines are %s", machines)
+	}
+}
+
+func TestARequestIsWordedForEachOfItsReaders(t *testing.T) {
+	f := start(t, refundPolicy+"reason = 'It cannot be reopened.'\ninstead = 'Suspend the account.'\n")
+	a := f.expect("agent", toolCall("1", "close_account", "{}"), hook.Deny, "review", "Pawl-Unattended", "true")
+	request := f.open()[0]
+	if want := "dashboard, or run `pawl approve " + request.Code + " --server URL`"; !strings.Contains(
+		a.SystemMessage, want) || strings.Contains(a.Reason, "pawl approve") {
+		t.Errorf("the person is told %q, and the model %q", a.SystemMessage, a.Reason)
+	}
+	if request.Reason != "Pawl rule closing: It cannot be reopened." {
+		t.Errorf("the approver is told %q", request.Reason)
+	}
+}

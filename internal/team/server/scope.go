@@ -132,6 +132,7 @@ func (s scope) Append(ctx context.Context, r *audit.Record) error {
 	if err := s.server.config.Storage.Append(ctx, &own); err != nil {
 		return s.server.outage(err)
 	}
+	r.Defied = own.Defied
 	s.server.observe(&own)
 	return nil
 }

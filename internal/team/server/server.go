@@ -9,6 +9,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -40,7 +41,7 @@ type Config struct {
 
 	Rate          int    // see DefaultRate
 	Webhook       string // a URL that is told of each request for approval, and of each answer
-	WebhookSecret string // signs what is sent there
+	WebhookSecret string // signs what is sent there; by default, the storage's own does
 	OTLP          bool   // export decisions, as the OTEL_ variables say
 }
 
@@ -81,7 +82,7 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	}
 	s.adopt(p)
 	if config.Webhook != "" {
-		if s.webhook, err = webhook.New(s.ledger, config.Webhook, config.WebhookSecret, s.log); err != nil {
+		if s.webhook, err = s.newWebhook(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -114,6 +115,17 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	s.mux.HandleFunc("GET /readyz", s.ready)
 	s.mux.Handle("GET /metrics", s.metrics.handler())
 	return s, nil
+}
+
+func (s *Server) newWebhook(ctx context.Context) (sender *webhook.Sender, err error) {
+	key := strings.TrimSpace(s.config.WebhookSecret)
+	if key == "" {
+		if key, err = webhook.StoredSecret(ctx, s.config.Storage); err != nil {
+			return nil, err
+		}
+		s.log.Info("webhooks are signed with the secret that `pawl serve webhook-secret` prints")
+	}
+	return webhook.New(s.ledger, s.config.Webhook, key, s.log)
 }
 
 func (s *Server) route(pattern, name string, handler http.Handler) {

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"hash/maphash"
 	"math"
 	"os"
 	"path/filepath"
@@ -59,7 +60,7 @@ func OpenStorage(ctx context.Context, databaseURL string, l layout.Layout) (Stor
 	if err := createDir(ctx, l); err != nil {
 		return nil, err
 	}
-	e := &embedded{Backend: openLedger(Dir(l)), layout: l}
+	e := &embedded{Backend: openLedger(Dir(l)), layout: l, denials: denials{seed: maphash.MakeSeed()}}
 	e.Log = openTrail(Dir(l), e.damaged.Add)
 	e.writer.Store(e.Log)
 	return e, nil
@@ -81,9 +82,11 @@ type embedded struct {
 	writer    atomic.Pointer[audit.Log]
 	receiving sync.Mutex
 	damaged   audit.DamagedFiles
+	denials   denials
 }
 
 func (e *embedded) Append(ctx context.Context, r *audit.Record) error {
+	r.Defied = e.denials.see(r)
 	return e.writer.Load().Append(ctx, r)
 }
 
