@@ -20,6 +20,8 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+
+	"example.com/pawl/internal/shortlived/preload"
 )
 
 func main() {
@@ -93,5 +95,36 @@ func (b *bench) build() error {
 	cmd := exec.Command("go", "build", "-o", b.program("")+"/",
 		module+"cmd/...", module+"bench/empty", module+"bench/peak", module+"internal/scripted/billing")
 	cmd.Stderr = os.Stderr
-	return cmd.Run()
+	if err := cmd.Run(); err != nil {
+		return err
+	}
+	return b.copyInSmallPages("pawl-hook", notPreloaded)
+}
+
+// notPreloaded names a copy of the hook that lies in the page cache as it would on
+// a system that cannot preload it.
+const notPreloaded = "pawl-hook-not-preloaded"
+
+func (b *bench) copyInSmallPages(from, to string) error {
+	program, err := os.ReadFile(b.program(from))
+	if err != nil {
+		return err
+	}
+	file, err := os.OpenFile(b.program(to), os.O_WRONLY|os.O_CREATE, 0o755)
+	if err != nil {
+		return err
+	}
+	for page := range slices.Chunk(program, os.Getpagesize()) {
+		if _, err := file.Write(page); err != nil {
+			return errors.Join(err, file.Close())
+		}
+	}
+	return file.Close()
+}
+
+// startSession does for the hook what the start of an agent's session does.
+func (b *bench) startSession() {
+	if err := preload.Program(b.program("pawl-hook")); err != nil {
+		fmt.Printf("This system cannot preload the hook: %v\n\n", err)
+	}
 }

@@ -134,6 +134,7 @@ func (b *bench) timeScenarios(scenarios []scenario, runs int) error {
 			return err
 		}
 	}
+	b.startSession()
 	for round := -warmUps; round < runs; round++ {
 		for _, i := range rand.Perm(len(subjects)) {
 			s := subjects[i]

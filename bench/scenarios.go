@@ -73,6 +73,7 @@ func (b *bench) scenarios() []scenario {
 		{name: "shell call, no policy", call: everyday},
 		{name: "shell call", policy: usual, call: everyday}, // it runs tests, so the project is checkpointed
 		{name: "refund", policy: usual, call: refund(120)},
+		{name: "refund, not preloaded", argv: []string{b.program(notPreloaded)}, policy: usual, call: refund(120)},
 		{name: "refund, denied", policy: usual, call: refund(750), stopped: true},
 		{name: "call that asks git", policy: usual, call: shell("git reset --hard"), stopped: true},
 		{name: "budget, 100,000 entries", policy: usual + budget, call: refund(1), prepare: fillLedger},

@@ -83,6 +83,7 @@ func (b *bench) timeTraffic(paths []string) error {
 	if err := errors.Join(emptyErr, guardErr); err != nil {
 		return err
 	}
+	b.startSession()
 	for range trafficRuns {
 		for _, r := range recordings {
 			command, dir := r.moveInto(guard.scene)

@@ -16,7 +16,9 @@ import (
 	"example.com/pawl/internal/fence/launch"
 	"example.com/pawl/internal/guard"
 	"example.com/pawl/internal/layout"
-	_ "example.com/pawl/internal/shortlived" // for its effect on the runtime
+	_ "example.com/pawl/internal/shortlived"      // for its effect on the stack
+	_ "example.com/pawl/internal/shortlived/heap" // for its effect on the heap
+	"example.com/pawl/internal/shortlived/preload"
 	"example.com/pawl/internal/tamper"
 )
 
@@ -29,9 +31,16 @@ func main() {
 	}
 	p := process.Process{
 		Args: os.Args, Getenv: os.Getenv, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Exit: os.Exit,
-		Open: open,
+		Open: open, BeforeSession: preloadSelf,
 	}
 	p.Run()
+}
+
+// preloadSelf makes the session's calls start faster, where the system allows.
+func preloadSelf() {
+	if self, err := os.Executable(); err == nil {
+		_ = preload.Program(self)
+	}
 }
 
 func open(l layout.Layout) process.Guard {

@@ -10,6 +10,7 @@ import (
 
 	"example.com/pawl/internal/client/agents"
 	"example.com/pawl/internal/install"
+	"example.com/pawl/internal/shortlived/preload"
 	"example.com/pawl/internal/term"
 )
 
@@ -74,6 +75,7 @@ func installCommand(a *app) *cobra.Command {
 			if err := install.Prove(cmd.Context(), program); err != nil {
 				return err
 			}
+			_ = preload.Program(program) // for the sessions that are open now
 			if rel, err := filepath.Rel(site.Home, program); in.managed && err == nil && filepath.IsLocal(rel) {
 				a.warn(program + " is in a home directory, where other users may not reach it and its owner can replace it")
 			}

@@ -21,6 +21,8 @@ type result struct {
 type machine struct {
 	env  map[string]string
 	open func(layout.Layout) process.Guard
+
+	sessions int // how often a process has prepared for a session
 }
 
 // newMachine returns a machine whose guard is the handler.
@@ -72,7 +74,7 @@ func (m *machine) runFrom(command string, stdin io.Reader) result {
 	exited := make(chan int, 1)
 	p := &process.Process{
 		Args: strings.Fields(command), Getenv: func(name string) string { return m.env[name] },
-		Stdin: stdin, Stdout: &stdout, Stderr: &stderr, Exit: func(status int) { exited <- status }, Open: m.open,
+		Stdin: stdin, Stdout: &stdout, Stderr: &stderr, Exit: func(status int) { exited <- status }, Open: m.open, BeforeSession: func() { m.sessions++ },
 	}
 	go p.Run()
 	status := <-exited

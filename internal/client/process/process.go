@@ -45,6 +45,8 @@ type Process struct {
 	Exit func(status int)
 	// Open returns the guard of a project.
 	Open func(layout.Layout) Guard
+	// BeforeSession is called when the event is the start of a session. It may be nil.
+	BeforeSession func()
 
 	current  atomic.Pointer[wire.Exchange] // as much of the event as is known
 	answered sync.Once
@@ -92,16 +94,16 @@ func (p *Process) serve(d *wire.Dialect) {
 		// usual status of 2 would send the agent back to work. This makes it a signal.
 		debug.SetTraceback("crash")
 	}
+	if x.Name == hook.SessionStart && p.BeforeSession != nil {
+		p.BeforeSession()
+	}
 	deadline := start.Add(wire.Deadline(x.Name))
 	if wire.Deadline(x.Name) != wire.Deadline("") {
 		watchdog.Reset(time.Until(deadline))
 	}
 	// The guard's time ends first, so that it can say what it was waiting for.
-	ctx, cancel := context.WithDeadlineCause(
-		context.Background(),
-		deadline.Add(-recordTime),
-		overdue(wire.Deadline(x.Name)),
-	)
+	cause := overdue(wire.Deadline(x.Name))
+	ctx, cancel := context.WithDeadlineCause(context.Background(), deadline.Add(-recordTime), cause)
 	defer cancel()
 
 	a, err := p.decide(ctx, x)

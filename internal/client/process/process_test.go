@@ -138,3 +138,16 @@ func TestDeadline(t *testing.T) {
 		}
 	})
 }
+
+func TestOnlyTheStartOfASessionPaysForPreparingIt(t *testing.T) {
+	m := newMachine(t, answering(hook.Answer{}))
+	m.run("pawl-hook", `{"hook_event_name":"PreToolUse","tool_name":"Read","tool_input":{"file_path":"a"}}`)
+	m.run("pawl-hook", `{"hook_event_name":"UserPromptSubmit","prompt":"Go on."}`)
+	if m.sessions != 0 {
+		t.Errorf("it prepared %d times within a session", m.sessions)
+	}
+	m.run("pawl-hook", `{"hook_event_name":"SessionStart","source":"startup"}`)
+	if m.sessions != 1 {
+		t.Errorf("it prepared %d times at the start", m.sessions)
+	}
+}
