@@ -2,6 +2,7 @@ package program
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
 
@@ -104,20 +105,13 @@ func (p *parser) subcommand() bool {
 // enter adds the scope of every command that has the given name, and gives the
 // name its usual spelling.
 func (p *parser) enter(words []Arg) bool {
-	commands := p.scopes[0].table.Get("command").Items
-	if len(words) > 0 && p.scopes[0].table.Get("continued").IsTrue() {
-		commands = slices.Concat(commands, p.packs.Commands(p.Name, words[0].Text))
-	}
-	if len(commands) == 0 {
-		return false
-	}
 	name := strings.Join(Texts(words), " ")
 	if p.styled("fold") {
 		name = strings.ToLower(name)
 	}
 	found := false
-	for _, command := range commands {
-		usual, ok := usualName(command.Table, name)
+	for command := range p.commands(words) {
+		usual, ok := usualName(command, name)
 		if !ok {
 			continue
 		}
@@ -130,9 +124,28 @@ func (p *parser) enter(words []Arg) bool {
 			name = p.Command
 		}
 		found = true
-		p.scopes = append(p.scopes, scope{command.Table, len(p.Operands)})
+		p.scopes = append(p.scopes, scope{command, len(p.Operands)})
 	}
 	return found
+}
+
+// commands yields the program's commands that the words could name, from its own
+// description and from the packs that continue it.
+func (p *parser) commands(words []Arg) iter.Seq[*tomltree.Table] {
+	description := p.scopes[0].table
+	lists := [2][]tomltree.Value{description.Get("command").Items}
+	if len(words) > 0 && description.Get("continued").IsTrue() {
+		lists[1] = p.packs.Commands(p.Name, words[0].Text)
+	}
+	return func(yield func(*tomltree.Table) bool) {
+		for _, list := range lists {
+			for i := range list {
+				if !yield(list[i].Table) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // usualName returns the usual spelling of a command's name, if it has the given
