@@ -390,3 +390,18 @@ func TestLinkedWorktrees(t *testing.T) {
 		t.Errorf("deleting the folder of work trees loses %q, want work", got)
 	}
 }
+
+func BenchmarkManyCommands(b *testing.B) {
+	w, command := local(scene.Build(b)), strings.Repeat("go vet ./src | tail -20\n", 250)
+	b.ReportAllocs()
+	for b.Loop() {
+		analyze(w, command)
+	}
+}
+
+func BenchmarkWithoutADisk(b *testing.B) {
+	b.ReportAllocs()
+	for b.Loop() {
+		analyze(blind, "git status --short && go test ./... | tail -20")
+	}
+}

@@ -153,7 +153,7 @@ func unpredicted(report effect.Report, run []stubCall) string {
 		if c.words[0] != "rm" && !slices.ContainsFunc(report.Effects, func(e effect.Effect) bool {
 			return e.Kind == effect.Runs && couldBe(e.Command.Dir, c.dir) &&
 				couldBe(strings.Join(e.Command.Words, " "), line)
-		}) && !hasGap(report, effect.GapValue) {
+		}) && !guessesAValue(report) {
 			return line + " in " + c.dir
 		}
 		for _, target := range c.targets() {
@@ -169,8 +169,10 @@ func unpredicted(report effect.Report, run []stubCall) string {
 	return ""
 }
 
-func hasGap(report effect.Report, cause effect.GapCause) bool {
-	return slices.ContainsFunc(report.Gaps, func(g effect.Gap) bool { return g.Cause == cause })
+func guessesAValue(report effect.Report) bool {
+	return slices.ContainsFunc(report.Gaps, func(g effect.Gap) bool {
+		return g.Cause == effect.GapValue && !strings.Contains(g.Phrase, "taken to succeed")
+	})
 }
 
 // TestAgainstRealShells runs generated scripts in real shells, under every setting of their

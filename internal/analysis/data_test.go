@@ -12,10 +12,11 @@ import (
 // TestDescriptions catches a misspelt key or model, which would do nothing.
 func TestDescriptions(t *testing.T) {
 	const keys = `name names aliases expands options style ends plain command with without model
-		reads prints edits overwrites saves deletes uploads sends connects chdir wraps shell remote code script language scripts
-		sql mongo redis sql_files mongo_files database database_name database_variable dialect server resource makes removes outputs secret_names
-		hooks read_only does operands local open harmless_options unlisted implied implied_before continued
-		credentials fence dry unordered recursive quiet secret mixed downloads prunes alters workspaces`
+		reads prints edits overwrites saves deletes uploads sends connects chdir wraps shell also_runs remote
+		code script language scripts sql mongo redis sql_files mongo_files database database_name database_variable
+		dialect server resource makes removes outputs secret_names hooks read_only does operands local open
+		harmless_options unlisted implied implied_before continued credentials fence dry unordered recursive quiet
+		secret mixed downloads prunes partial resets_env alters workspaces`
 	var check func(file string, table *tomltree.Table)
 	check = func(file string, table *tomltree.Table) {
 		for _, e := range table.Entries {

@@ -2,6 +2,7 @@ package analysis_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -48,6 +49,34 @@ func TestEveryGuessIsAGap(t *testing.T) {
 		}
 		if got := strings.Join(slices.Compact(causes), " "); got != want {
 			t.Errorf("%q has gaps %q, want %q", command, got, want)
+		}
+	}
+}
+
+func TestASaveThatNothingChecksIsAGap(t *testing.T) {
+	w := local(scene.Build(t))
+	isGuessed := func(command string) bool {
+		return slices.ContainsFunc(report(t, w, command).Gaps, func(g effect.Gap) bool {
+			return strings.Contains(g.Phrase, "taken to succeed")
+		})
+	}
+	for save, loss := range map[string]string{
+		"cp notes.txt b":               "rm notes.txt",
+		"mv notes.txt b":               "echo a > notes.txt",
+		"tar cf src.tar src":           "rm -r src",
+		"git stash -u":                 "rm -rf src",
+		"git commit --no-verify -am x": "git reset --hard",
+		"git diff > build/work.patch":  "git checkout -- .",
+		"git push origin spike":        "git branch -D spike",
+		"mv src other":                 "rm -rf src",
+	} {
+		for script, want := range map[string]bool{
+			"%s; %s": true, "%s | cat && %s": true, "set -e; trap '%[2]s' EXIT; %[1]s": true,
+			"%s && %s": false, "set -e; %s; %s": false, "%s || exit; %s": false, "%[1]s; rm -rf dist": false,
+		} {
+			if command := fmt.Sprintf(script, save, loss); isGuessed(command) != want {
+				t.Errorf("%q: guessed = %t, want %t", command, !want, want)
+			}
 		}
 	}
 }

@@ -63,11 +63,11 @@ func (g *generator) body(depth int) string {
 	return g.block(depth)
 }
 
-// apart writes a block that break and return cannot leave.
+// apart writes the block of a function or a subshell. Shells differ on where a break in it leads.
 func (g *generator) apart(depth int, isFunction bool) string {
-	loops, inFunction := g.loops, g.inFunction
-	g.loops, g.inFunction = 0, isFunction
-	defer func() { g.loops, g.inFunction = loops, inFunction }()
+	inFunction := g.inFunction
+	g.inFunction = isFunction
+	defer func() { g.inFunction = inFunction }()
 	return g.block(depth)
 }
 
@@ -112,7 +112,8 @@ func (g *generator) statement(depth int) string {
 	case 10:
 		name := fmt.Sprintf("f%d", g.marks)
 		g.marks++
-		definition := fmt.Sprintf("%s() { %s%s; }", name, g.oneOf("", "local D=$1; "), g.apart(depth, true))
+		locals := g.oneOf("", "", "local D=$1; ", "local D=$1; ", "local D=$1; drop() { unset D; }; drop; ")
+		definition := fmt.Sprintf("%s() { %s%s; }", name, locals, g.apart(depth, true))
 		if g.IntN(2) == 0 {
 			const either = "if %s; then %s; else %s() { %s; }; fi"
 			definition = fmt.Sprintf(either, g.condition(), definition, name, g.apart(depth, true))
@@ -152,11 +153,12 @@ func (g *generator) simple() string {
 	case n < 17:
 		return g.oneOf("git stash -u", "git stash -u", "git stash -u", "git reset --hard")
 	case n < 19 && g.loops > 0:
-		return g.oneOf("break", "continue", fmt.Sprintf("break %d", g.loops))
+		return g.oneOf("break", "continue", fmt.Sprintf("break %d", g.loops), "echo | break", "continue | :",
+			"E=$(echo "+g.path()+"; break; echo x)")
 	case n < 19 && g.inFunction:
-		return g.oneOf("return", "return 1")
+		return g.oneOf("return", "return 1", "unset D", "echo | return", "declare -g D="+g.path())
 	case n < 20 && len(g.functions) > 0:
-		return g.oneOf(g.functions...) + " " + g.path()
+		return g.oneOf("", "D="+g.safe()+" ") + g.oneOf(g.functions...) + " " + g.path()
 	}
 	return g.oneOf("RUN=echo", `RUN=""`, "D=$E", "E=$D", "unset D", "set -e", "exit 0", "set -- "+g.path(),
 		"list=("+g.path()+" "+g.safe()+")", `trap 'rm -rf "$E"' EXIT`, `eval "D=$E"`, `: "${D:=dist}"`)

@@ -121,6 +121,7 @@
 //	chdir        the directory that the rest applies in
 //	wraps        the operands that are a command (2+); options end there
 //	shell        text that a shell runs; operands are joined
+//	also_runs    texts that a shell runs, one by one, beside the program's own work
 //	remote       the host or container that wraps and shell run on
 //	code         text in the program's language
 //	script       a file of such code, and its arguments (1+); options end there
@@ -147,6 +148,8 @@
 //	open         options need no declaration, as none changes what it does
 //	harmless_options         a word that is not known may be any option without harm
 //	read_only    the statements cannot change the database
+//	partial      a copy or an archive may leave something out, and so is no backup
+//	resets_env   what it runs may lack the variables that the call has exported
 //	prunes       a copy deletes what its source lacks
 //	workspaces   a script runs in other packages
 //

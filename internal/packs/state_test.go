@@ -1,6 +1,7 @@
 package packs_test
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -125,7 +126,10 @@ func TestAMergeOverAnIgnoredFile(t *testing.T) {
 	p.expect("pass", "git merge theirs")
 	p.write("rows.sqlite", "mine")
 	p.expect("ask git.lost-work", "git merge theirs", "git switch theirs")
-	p.expect("pass", "git merge before")
+	p.expect("pass", "git merge before", "git merge", "git pull")
+	p.git("update-ref refs/remotes/origin/feature theirs")
+	p.expect("ask git.lost-work", "git merge", "git rebase", "git pull", "git pull origin feature", "git rebase theirs")
+	p.expect("pass", "git pull origin main", "git fetch")
 
 	// A file that this branch has stopped tracking since the fork is left alone.
 	p.git("merge theirs", "rm --cached rows.sqlite", "commit -m Untrack")
@@ -160,6 +164,33 @@ func TestASquashedBranchIsKept(t *testing.T) {
 	p.expect("ask git.lost-commits", "git branch -D spike")
 	p.git("checkout main", "merge --squash spike", "commit -m Squash")
 	p.expect("pass", "git branch -D spike")
+}
+
+func TestAStashThatGitWillRefuse(t *testing.T) {
+	p := newProject(t)
+	p.write("src/app.go", "edited")
+	p.expect("pass", "git stash -u; rm -rf src")
+	p.write(".git/index.lock", "")
+	if p.TryGit("stash -u") == nil {
+		t.Fatal("git ignores its lock")
+	}
+	p.expect("ask files.unsaved", "git stash -u; rm -rf src")
+	p.expect("pass", "git stash -u && rm -rf src")
+}
+
+func TestFilesThatWereOnlyTouched(t *testing.T) {
+	p := newProject(t)
+	const content = "large"
+	p.write(".gitattributes", "*.bin filter=lfs\n")
+	pointer := "version https://git-lfs.github.com/spec/v1\noid sha256:%x\nsize %d\n"
+	p.write("model.bin", fmt.Sprintf(pointer, sha256.Sum256([]byte(content)), len(content)))
+	p.git("add --all", "commit -m Model")
+	p.write("model.bin", content)
+	p.write("README.md", "# app\n\nA small service.\n") // which makes the index stale
+	p.expect("pass", "git reset --hard", "rm model.bin README.md")
+	p.write("model.bin", "retrained")
+	p.expect("ask git.lost-work", "git reset --hard")
+	p.expect("ask files.unsaved", "rm model.bin")
 }
 
 func TestNothingIsShownOrLost(t *testing.T) {

@@ -1,7 +1,9 @@
 package disk
 
 import (
+	"iter"
 	"slices"
+	"strings"
 
 	"example.com/pawl/internal/analysis/value"
 	"example.com/pawl/internal/effect"
@@ -13,6 +15,7 @@ import (
 func (disk *Disk) BackUp(original, to effect.File) {
 	if to.Remote == original.Remote {
 		disk.Overlay.backups = disk.Overlay.backups.With(original.Key()+"\x00"+to.Path, true)
+		disk.Saves++
 	}
 }
 
@@ -31,14 +34,72 @@ func (disk *Disk) IsBackedUp(f effect.File) bool {
 	return false
 }
 
-// relyOnBackup reports whether a backup makes up for the loss of a file. If so,
-// the call must not lose the backup too.
-func (disk *Disk) relyOnBackup(f effect.File) bool {
-	if !disk.IsBackedUp(f) {
+// relyOnBackup reports whether a backup makes up for the loss of a file, or a patch if
+// that will do. If so, the call must not lose that too.
+func (disk *Disk) relyOnBackup(f effect.File, patchWillDo bool) bool {
+	if !disk.IsBackedUp(f) && !(patchWillDo && disk.inPatch(f)) {
 		return false
 	}
 	disk.Overlay.reliedOn = disk.Overlay.reliedOn.With(f.Key(), f)
+	disk.relyOnSave()
 	return true
+}
+
+// relyOnSave notes that something is not lost only because the call has saved it. That is
+// a guess if the script goes on after a failure to.
+func (disk *Disk) relyOnSave() {
+	if disk.Overlay.Unchecked {
+		const phrase = "a command that saves files is taken to succeed, though nothing checks that it does"
+		disk.record.Gaps = append(disk.record.Gaps, effect.Gap{Cause: effect.GapValue, Phrase: phrase})
+	}
+}
+
+// holders yields the key of each file that starts with a prefix, with each entry that is
+// surely there and may hold a copy or a patch of it.
+func (disk *Disk) holders(prefix string) iter.Seq2[string, *Entry] {
+	return func(yield func(string, *Entry) bool) {
+		for pair := range disk.Overlay.copies.Prefixed(prefix) {
+			disk.record.Work += 16
+			original, key, _ := strings.Cut(pair, "\x00")
+			if e := disk.Overlay.entries.Get(key); e != nil && !e.maybe && !yield(original, e) {
+				return
+			}
+		}
+	}
+}
+
+// inPatch reports whether the call has saved the changes to a file with git diff.
+func (disk *Disk) inPatch(f effect.File) bool {
+	for dir := range effect.Upwards(f.Path) {
+		patch := value.Taint{Kind: value.FromChanges, Name: dir}
+		for _, e := range disk.holders(dir + "\x00") {
+			if !site.IsVirtual(e.file.Path) && slices.Contains(e.Content.Taints, patch) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// isKept reports whether a file, or anything below it, still has a copy or a patch somewhere.
+func (disk *Disk) isKept(f effect.File) bool {
+	for _, prefix := range []string{f.Key() + "\x00", f.Key() + "/"} {
+		for original, e := range disk.holders(prefix) {
+			if slices.Contains(e.copyOf(), original) {
+				return true
+			}
+		}
+	}
+	return disk.IsBackedUp(f) || disk.inPatch(f)
+}
+
+// PutBack records that the changes at or below a path are in the work tree again, and need no patch.
+func (disk *Disk) PutBack(p string) {
+	for key := range disk.Overlay.reliedOn.Prefixed(p) {
+		if effect.Within(key, p) {
+			disk.Overlay.reliedOn = disk.Overlay.reliedOn.With(key, effect.File{})
+		}
+	}
 }
 
 // CopiesIn returns the taints that make a file a backup, which an edit keeps.
@@ -63,6 +124,23 @@ func (e *Entry) copyOf() []string {
 	return keys
 }
 
+// saves returns the keys of what an entry, which may be nil, is a copy or a patch of.
+func (e *Entry) saves() []string {
+	if e == nil {
+		return nil
+	}
+	keys := e.copyOf()
+	for _, t := range e.Content.Taints {
+		if value.IsPatch(t) {
+			keys = append(keys, t.Name)
+		}
+	}
+	return keys
+}
+
+// Matters reports whether anything from before the call could be lost with the entry.
+func (e *Entry) Matters() bool { return len(e.holds())+len(e.saves()) > 0 }
+
 // A LostBackup is a file that the call has deleted, and whose last copy is now gone too.
 type LostBackup struct {
 	File   effect.File
@@ -72,33 +150,25 @@ type LostBackup struct {
 // LostBackups returns the files whose last copy has gone since it was last called, and
 // was neither put back nor moved on.
 func (disk *Disk) LostBackups() []LostBackup {
-	dropped := disk.droppedCopy
-	disk.droppedCopy = false
-	if !dropped || disk.Overlay.reliedOn.IsEmpty() {
-		return nil
-	}
-	kept := map[string]bool{}
-	for _, e := range disk.Overlay.entries.All() {
-		disk.record.Work += 16
-		if e.maybe || e.Kind == site.Absent {
-			continue
-		}
-		for _, key := range e.copyOf() {
-			for dir := range effect.Upwards(key) {
-				kept[dir] = true
-			}
-		}
-	}
 	var lost []LostBackup
-	for key, f := range disk.Overlay.reliedOn.All() {
-		if kept[key] || disk.IsBackedUp(f) {
-			continue
+	check := func(f effect.File) {
+		if f.Path == "" || disk.isKept(f) {
+			return
 		}
 		current := disk.Overlay
 		disk.Overlay = Overlay{git: current.git} // to judge the file as it was
 		lost = append(lost, LostBackup{f, disk.Assess(f, true)})
 		disk.Overlay = current
-		disk.Overlay.reliedOn = current.reliedOn.With(key, effect.File{})
+		disk.Overlay.reliedOn = current.reliedOn.With(f.Key(), effect.File{})
 	}
+	for _, key := range disk.dropped {
+		for dir := range effect.Upwards(key) {
+			check(disk.Overlay.reliedOn.Get(dir))
+		}
+		for _, f := range disk.Overlay.reliedOn.Prefixed(key + "/") {
+			check(f)
+		}
+	}
+	disk.dropped = disk.dropped[:0]
 	return lost
 }

@@ -102,12 +102,13 @@ func (r *Repo) HasSwitched() bool { return r.State().head != "" }
 
 // Stage records that all the files at or below a path are in the index.
 func (r *Repo) Stage(p string) {
+	r.disk.Saves++
 	r.Update(func(s *GitState) { s.staged, s.maybeStaged = s.staged.With(p, true), s.maybeStaged.With(p, true) })
 }
 
-// Unstage forgets what the call has staged.
+// Unstage records that what the call has staged may no longer be.
 func (r *Repo) Unstage() {
-	r.Update(func(s *GitState) { s.staged, s.maybeStaged = lattice.Map[bool]{}, lattice.Map[bool]{} })
+	r.Update(func(s *GitState) { s.staged = lattice.Map[bool]{} })
 }
 
 // IsStaged reports whether the call has staged a path.
@@ -124,6 +125,7 @@ func (r *Repo) IsStaged(p string) lattice.Status {
 // Save records that the changes at or below some paths are on a branch, or [InStash].
 // Untracked files are among them only if whole is set.
 func (r *Repo) Save(where string, whole bool, paths ...string) {
+	r.disk.Saves++
 	r.Update(func(s *GitState) {
 		saved := s.saved.Get(where)
 		for _, p := range paths {
@@ -153,8 +155,8 @@ func (r *Repo) SaveStaged(where string) {
 	for p := range r.State().staged.All() {
 		paths = append(paths, p)
 	}
-	r.disk.record.Work += 256 * len(paths)
 	r.Save(where, true, paths...)
+	r.Unstage()
 }
 
 // Unsave forgets what the call has put on a branch, or in the stash.
@@ -177,6 +179,7 @@ func (r *Repo) IsSaved(c gitstate.Change) bool {
 			paths = s.whole
 		}
 		if covers(paths, c.Path) {
+			r.disk.relyOnSave()
 			return c.Hidden == gitstate.NotHidden && !r.IsRepository(c) // git takes neither
 		}
 	}
@@ -185,6 +188,7 @@ func (r *Repo) IsSaved(c gitstate.Change) bool {
 
 // NoteRan records that a git command has run, by which a branch may have been kept.
 func (r *Repo) NoteRan(c *effect.Command) {
+	r.disk.Saves++
 	key := c.Text() + " " + strings.Join(program.Texts(c.Line.Operands), " ")
 	r.Update(func(s *GitState) { s.ran = s.ran.With(key, c) })
 }

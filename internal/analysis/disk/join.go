@@ -28,11 +28,13 @@ func (disk *Disk) Join(a, b Overlay, widen bool) Overlay {
 			return &joined
 		}),
 		backups:   a.backups.Intersect(b.backups),
+		copies:    a.copies.Union(b.copies),
 		reliedOn:  a.reliedOn.Union(b.reliedOn),
 		made:      a.made.Intersect(b.made),
 		downloads: a.downloads.Union(b.downloads),
 		git:       a.git.Join(b.git, disk.joinGit),
 		Unlisted:  a.Unlisted || b.Unlisted,
+		Unchecked: a.Unchecked || b.Unchecked,
 	}
 }
 

@@ -70,6 +70,9 @@ func (disk *Disk) Assess(f effect.File, recursive bool) Damage {
 	if e, _ := disk.EntryOf(f); e != nil {
 		view := disk.view(f)
 		held = view.holds()
+		if e.moved {
+			disk.relyOnSave()
+		}
 	}
 	for _, original := range held {
 		if !worst.IsGrave() {
@@ -96,7 +99,7 @@ func (disk *Disk) assessOriginal(f effect.File, recursive bool) Damage {
 	switch place := disk.site.Place(f); {
 	case place == effect.PlaceUnknown:
 		return Damage{Loss: effect.LosesUnknown}
-	case place == effect.InTemp || place == effect.InProject && disk.relyOnBackup(f):
+	case place == effect.InTemp || place == effect.InProject && disk.relyOnBackup(f, false):
 		return Damage{}
 	case place == effect.InProject && effect.HasHole(f.Path):
 		return disk.assessOpen(f, recursive)

@@ -21,13 +21,14 @@ import (
 type Disk struct {
 	// Overlay may be saved and put back by assignment.
 	Overlay Overlay
+	// Saves counts the times that any branch has copied, moved, staged, committed or stashed something.
+	Saves int
 
-	site   *site.Site
-	record *record.Recorder
-	repos  map[string]*Repo           // by their roots
-	texts  map[string]*value.Deferred // of real files, by their paths
-	// droppedCopy is set when an entry that held a copy of another file is replaced.
-	droppedCopy bool
+	site    *site.Site
+	record  *record.Recorder
+	repos   map[string]*Repo           // by their roots
+	texts   map[string]*value.Deferred // of real files, by their paths
+	dropped []string                   // the keys of the files of which a copy or a patch has just been replaced
 }
 
 // New returns a machine to which nothing has been done yet.
@@ -41,6 +42,7 @@ func (disk *Disk) Restart(r *record.Recorder) { disk.Overlay, disk.record = Over
 type Overlay struct {
 	entries   lattice.Map[*Entry]      // by the keys of files
 	backups   lattice.Map[bool]        // the key of a file, a NUL, and the key of a copy that surely was made
+	copies    lattice.Map[bool]        // the same for each entry that may hold a copy or a patch of the file
 	reliedOn  lattice.Map[effect.File] // the files that may have been deleted because they had a backup
 	made      lattice.Map[bool]        // the resources that surely were created
 	downloads lattice.Map[string]      // by the key of a folder, the URL of what may have been unpacked there
@@ -48,6 +50,8 @@ type Overlay struct {
 
 	// Unlisted is set once a program may have changed the disk in ways that the overlay does not show.
 	Unlisted bool
+	// Unchecked is set once a program may have failed to save something, and the script went on regardless.
+	Unchecked bool
 }
 
 // An Entry is what an earlier part of the call has left at a path. It never changes once it is put.
@@ -84,6 +88,9 @@ func (disk *Disk) Put(f effect.File, e Entry) {
 func (disk *Disk) PutFile(f effect.File, content value.Value, blind bool) {
 	old := disk.view(f)
 	e := Entry{Kind: site.Regular, Content: content, Fresh: old.Kind == site.Absent || old.Fresh}
+	if old.moved && blind {
+		disk.relyOnSave()
+	}
 	if !blind {
 		e.also = slices.DeleteFunc(old.holds(), func(held effect.File) bool { return held.Key() == f.Key() })
 	}
@@ -91,10 +98,18 @@ func (disk *Disk) PutFile(f effect.File, content value.Value, blind bool) {
 }
 
 func (disk *Disk) set(key string, e *Entry) {
-	if old := disk.Overlay.entries.Get(key); old != nil && len(old.copyOf()) > 0 {
-		disk.droppedCopy = true
+	o := &disk.Overlay
+	for _, original := range o.entries.Get(key).saves() {
+		disk.dropped = append(disk.dropped, original)
+		o.copies = o.copies.With(original+"\x00"+key, false)
 	}
-	disk.Overlay.entries = disk.Overlay.entries.With(key, e)
+	for _, original := range e.saves() {
+		o.copies = o.copies.With(original+"\x00"+key, true)
+	}
+	if e != nil && slices.ContainsFunc(e.Content.Taints, value.IsPatch) {
+		disk.Saves++
+	}
+	o.entries = o.entries.With(key, e)
 }
 
 // Forget records that nothing is left at a path.
@@ -103,14 +118,17 @@ func (disk *Disk) Forget(f effect.File, moved bool) {
 		disk.set(key, nil)
 	}
 	disk.Put(f, Entry{Kind: site.Absent, moved: moved})
+	if moved {
+		disk.Saves++
+	}
 }
 
-// DoubtDir records that a directory may be gone, as it is if it was empty when something tried to remove it.
-func (disk *Disk) DoubtDir(dir effect.File) {
-	if disk.IsSurely(dir, site.Directory) {
-		e := disk.view(dir)
+// Doubt records that a file may be gone, as a folder is if it was empty when something tried to remove it.
+func (disk *Disk) Doubt(f effect.File) {
+	if disk.IsSurely(f, site.Directory) || disk.IsSurely(f, site.Regular) {
+		e := disk.view(f)
 		e.maybe = true
-		disk.Put(dir, e)
+		disk.Put(f, e)
 	}
 }
 
@@ -197,6 +215,28 @@ func (disk *Disk) Children(dir effect.File) (names []string, seen bool) {
 	disk.record.Spend(16 * len(names))
 	slices.Sort(names)
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return absent[name] }), true
+}
+
+// Walk visits what is below a directory by now, by the rest of its path, and enters the
+// directories for which visit returns true. It reports whether it saw all that it was asked to.
+func (disk *Disk) Walk(dir effect.File, visit func(below string, isDir bool) bool) bool {
+	above, _ := disk.EntryOf(dir)
+	isReal := above == nil || above.Source != nil
+	if isReal && !disk.Overlay.entries.HasPrefix(strings.TrimSuffix(dir.Key(), "/")+"/") {
+		root := disk.Original(dir).Path
+		n := len(strings.TrimSuffix(root, "/"))
+		return disk.site.Walk(root, func(p string, isDir bool) bool { return visit(p[n:], isDir) })
+	}
+	names, whole := disk.Children(dir)
+	for _, name := range names {
+		child := dir.Child(name)
+		isDir := disk.KindOf(child) == site.Directory
+		if visit("/"+name, isDir) && isDir {
+			inChild := func(below string, isDir bool) bool { return visit("/"+name+below, isDir) }
+			whole = whole && disk.record.Spend(0) && disk.Walk(child, inChild)
+		}
+	}
+	return whole
 }
 
 // NoteDownload records that what came from a URL was unpacked or cloned into a folder.

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"example.com/pawl/internal/analysis/record"
-	"example.com/pawl/internal/analysis/value"
 	"example.com/pawl/internal/effect"
 	"example.com/pawl/internal/effect/gitstate"
 	"example.com/pawl/internal/effect/match"
@@ -102,7 +101,8 @@ func (r *Repo) AssessChange(c gitstate.Change) Damage { return r.assessChange(c,
 
 func (r *Repo) assessChange(c gitstate.Change, goes selection) Damage {
 	f := effect.File{Path: c.Path}
-	if e, _ := r.disk.EntryOf(f); e != nil && e.Kind == site.Absent && !e.moved || r.disk.relyOnBackup(f) {
+	inDiff := c.Index == ' ' && c.Hidden == gitstate.NotHidden && c.Edited(true) && goes(c.Path) && !r.IsSaved(c)
+	if e, _ := r.disk.EntryOf(f); e != nil && e.Kind == site.Absent && !e.moved || r.disk.relyOnBackup(f, inDiff) {
 		return Damage{}
 	}
 	switch {
@@ -115,7 +115,6 @@ func (r *Repo) assessChange(c gitstate.Change, goes selection) Damage {
 	case c.Untracked() && (InOutput(c.Path[len(r.Root):]) || strings.HasSuffix(c.Path, ".log")):
 	case c.Untracked() && r.disk.site.Lstat(c.Path).Kind == site.Symlink:
 	case !c.Untracked() && !c.Edited(true):
-	case c.Index == ' ' && c.Hidden == gitstate.NotHidden && r.inPatch(c.Path):
 	case (c.Untracked() || c.Index == 'A') && r.disk.site.World.Created(effect.Native(c.Path)):
 	default:
 		return Damage{effect.LosesWork, c.Path}
@@ -126,18 +125,6 @@ func (r *Repo) assessChange(c gitstate.Change, goes selection) Damage {
 // IsRepository reports whether a change is another repository, of which git lists no files.
 func (r *Repo) IsRepository(c gitstate.Change) bool {
 	return c.Untracked() && r.disk.site.Lstat(c.Path).Kind == site.Directory
-}
-
-// inPatch reports whether the call has saved the changes to a file with git diff.
-func (r *Repo) inPatch(p string) bool {
-	hasChanges := func(t value.Taint) bool { return t.Kind == value.FromChanges && effect.Within(p, t.Name) }
-	for key, e := range r.disk.Overlay.entries.All() {
-		r.disk.record.Work += 16
-		if !site.IsVirtual(key) && !e.maybe && slices.ContainsFunc(e.Content.Taints, hasChanges) {
-			return true
-		}
-	}
-	return false
 }
 
 // Branch returns the current branch, or a hole.
@@ -211,6 +198,7 @@ func (r *Repo) HasKept(branch string) bool {
 	}
 	for _, c := range r.State().ran.All() {
 		if keeps.Match(r.disk.site, &effect.Effect{Kind: effect.Runs, Command: c}) == match.Yes {
+			r.disk.relyOnSave()
 			return true
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/pawl/internal/analysis/lang"
 	"example.com/pawl/internal/analysis/lattice"
 	"example.com/pawl/internal/analysis/process"
 	"example.com/pawl/internal/analysis/value"
@@ -60,6 +61,13 @@ func (c *Invocation) act(modelNamed func(string) Model) {
 		}
 	}
 	c.track()
+	if c.Is("resets_env") {
+		c.Vars = c.Vars.Join(process.Variables{}, false)
+	}
+	for _, helper := range c.At("also_runs") {
+		c.Reaches(program.RunsCode)
+		lang.Shell(c.Process, helper.With(strings.TrimPrefix(helper.Text, "exec=")))
+	}
 	if name := c.Setting("model"); name != "" {
 		modelNamed(name)(c)
 		return
@@ -123,8 +131,11 @@ func (c *Invocation) Input() []value.Value {
 	return parts
 }
 
-// Output prints what the program makes of its input, or saves it.
-func (c *Invocation) Output(v value.Value) {
+// Output prints what the program makes of its input, or saves it. That is no patch any more.
+func (c *Invocation) Output(v value.Value) { c.OutputWhole(v.Without(value.IsPatch)) }
+
+// OutputWhole is [Invocation.Output] for a program that leaves nothing out.
+func (c *Invocation) OutputWhole(v value.Value) {
 	switch fixed := c.Setting("outputs"); {
 	case fixed != "":
 		v = value.Literal(c.ToolPath(fixed) + "\n")

@@ -11,7 +11,7 @@ import (
 
 // server returns text that two commands share only if they reach the same server.
 func (c *Invocation) server() string {
-	return strings.Join(slices.Concat([]string{"@" + c.Remote}, c.Env, value.Texts(c.At("server"))), " ")
+	return strings.Join(slices.Concat([]string{"@" + c.Remote}, slices.Sorted(slices.Values(c.Env)), value.Texts(c.At("server"))), " ")
 }
 
 // track follows the resources that the description says are made and removed.

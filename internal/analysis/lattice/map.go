@@ -59,6 +59,11 @@ func (m Map[V]) Prefixed(prefix string) iter.Seq2[string, V] {
 	return func(yield func(string, V) bool) { m.root.visit(prefix, yield) }
 }
 
+// HasPrefix reports whether any key starts with a prefix.
+func (m Map[V]) HasPrefix(prefix string) bool {
+	return !m.root.visit(prefix, func(string, V) bool { return false })
+}
+
 // Differences yields the keys that only one of two maps has, or whose values differ, in order.
 func (m Map[V]) Differences(other Map[V]) iter.Seq[string] {
 	return func(yield func(string) bool) { m.root.differences(other.root, yield) }

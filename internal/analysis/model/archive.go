@@ -22,8 +22,15 @@ func (c invocation) tar() {
 	}
 	switch {
 	case c.Has("-c -r -u"):
-		content := in.PackAll(c.Operands, program.Texts(c.Values("--exclude")), c.Has("--remove-files"))
-		c.Write(archive, content, process.Overwriting)
+		mode := process.Overwriting
+		if !c.Has("-c") {
+			mode = process.Appending
+		}
+		var sources []string
+		for _, p := range c.Operands {
+			sources = append(sources, in.Absolute(p.Text))
+		}
+		c.archive(archive, mode, sources, program.Texts(c.Values("--exclude")))
 	case c.Has("-O"):
 		c.Print(value.Opaque(c.Read(archive)))
 	case c.Has("-x"):
@@ -55,17 +62,38 @@ func (c invocation) zip() {
 		}
 		return false
 	})
-	content := c.PackAll(sources, program.Texts(excluded), c.Has("-m"))
-	if c.Has("-e -P -p") {
-		content = value.Opaque()
+	name := operands[0].Text
+	if path.Ext(name) == "" && name != "-" {
+		name += ".zip"
 	}
-	c.Write(operands[0].Text, content, process.Editing)
+	c.archive(name, process.Editing, program.Texts(sources), program.Texts(excluded))
+}
+
+// archive puts files into an archive, which is their backup unless it may leave some out.
+func (c invocation) archive(name string, mode process.WriteMode, sources, excluded []string) {
+	var parts []value.Value
+	for _, p := range sources {
+		parts = append(parts, c.Pack(p, excluded).Plus(c.CopyOf(p)))
+	}
+	content := value.Opaque(parts...)
+	if c.Name != "tar" && c.Has("-e -P -p") { // it is encrypted
+		content = content.Without(value.IsSecret)
+	}
+	c.Write(name, content, mode)
+	for _, p := range sources {
+		if c.copiesAll(p) {
+			c.BackUp(p, name)
+		}
+		if c.Has("--remove-files --move") {
+			c.Remove(p, true)
+		}
+	}
 }
 
 // compress follows gzip and its like, which put a file under another name.
 func (c invocation) compress() {
 	if len(c.Operands) == 0 || c.Has("-c") {
-		c.Output(value.Opaque(c.Input()...))
+		c.OutputWhole(value.Opaque(c.Input()...))
 		return
 	}
 	suffix := cmp.Or(map[string]string{"bzip2": ".bz2", "xz": ".xz", "zstd": ".zst"}[c.Name], ".gz")

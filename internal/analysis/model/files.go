@@ -2,6 +2,7 @@ package model
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"example.com/pawl/internal/analysis/disk"
@@ -111,12 +112,22 @@ func (c invocation) copyLocal(source, target string) {
 	if c.Has("--backup --interactive") {
 		mode = process.Editing
 	}
-	if !c.keeps(to) {
+	switch {
+	case c.keeps(to):
+	case c.copiesAll(source) && !(c.Has("--update --interactive") && c.Disk.KindOf(c.Resolve(to, true)) != site.Absent):
 		c.Copy(source, to, mode)
+	default:
+		c.CopyPart(source, to, mode)
 	}
 	if c.Has("--remove-source-files") {
 		c.Move(source, to)
 	}
+}
+
+// copiesAll reports whether the options leave nothing of a source out of its copy.
+func (c invocation) copiesAll(source string) bool {
+	isFolder := c.Disk.KindOf(c.Resolve(source, true)) == site.Directory
+	return !c.HasUndeclared() && !c.Is("partial") && (!isFolder || c.Is("recursive"))
 }
 
 // robocopy follows its /MIR and /PURGE. It spares files that are the same, so
@@ -137,6 +148,9 @@ func (c invocation) prune(source, destination string) {
 		return
 	}
 	excluded := program.Texts(c.Values("--exclude"))
+	if slices.Contains(c.Words, "--delete-excluded") {
+		excluded = nil
+	}
 	c.Descend(destination, -1, func(p string, level int, _ bool) bool {
 		if strs.IsExcluded(p, excluded) {
 			return false
@@ -210,8 +224,10 @@ func (c invocation) applyPatch() {
 	diff := value.Join(c.Input(), "\n")
 	c.Diff(diff.String())
 	for _, o := range diff.Taints {
-		if o.Kind == value.FromChanges && c.Has("-R --reverse") {
+		if value.IsPatch(o) && c.Has("-R --reverse") {
 			c.Revert(o.Name)
+		} else if value.IsPatch(o) {
+			c.Disk.PutBack(o.Name)
 		}
 	}
 }

@@ -74,12 +74,15 @@ func (c invocation) awk() {
 		name, _, _ := strings.Cut(use, `"`)
 		c.Print(value.Opaque(c.Getenv(name)))
 	}
-	if _, command, ok := strings.Cut(text, `system("`); ok {
-		command, rest, _ := strings.Cut(command, `"`)
-		if !strings.HasPrefix(rest, ")") {
-			command += effect.Hole
+	for _, call := range strings.Split(text, `system("`)[1:] {
+		lang.Shell(c.Process, value.Literal(awkString(call)))
+	}
+	if _, statements, ok := strings.Cut(text, "print"); ok {
+		for _, target := range strings.Split(strings.ReplaceAll(statements, `> "`, `>"`), `>"`)[1:] {
+			if f := awkString(target); !strings.Contains(statements, ">>") && !effect.HasHole(f) {
+				c.Write(f, value.Opaque(), process.Overwriting)
+			}
 		}
-		lang.Shell(c.Process, value.Literal(command))
 	}
 	_, printed, prints := strings.Cut(text, "print")
 	for _, v := range c.Args(c.Values("-v")) {
@@ -96,6 +99,15 @@ func (c invocation) awk() {
 		strings.Contains(printed, "$1")
 	counts := prints && strings.HasPrefix(strings.TrimSpace(text), "END") && !strings.Contains(text, "$")
 	c.transform(files, c.Value("-i") == "inplace", showing(namesOnly || counts))
+}
+
+// awkString returns the text of an expression that starts with a string, from after its opening quote.
+func awkString(code string) string {
+	text, rest, _ := strings.Cut(code, `"`)
+	if rest = strings.TrimLeft(rest, " "); rest == "" || !strings.ContainsAny(rest[:1], ");}\n") {
+		return text + effect.Hole
+	}
+	return text
 }
 
 func (c invocation) cut() {

@@ -43,12 +43,14 @@ func (f *finder) take() string {
 	return word
 }
 
-// either evaluates alternatives, whose actions are reached unless live is fails.
+// either evaluates alternatives, whose actions are reached unless live is [lattice.Fails].
 func (f *finder) either(live lattice.Status) lattice.Status {
 	result := f.all(live)
 	for strs.OneOf(f.peek(), "-o -or ,") {
-		f.at++
-		result = lattice.Both(result.Negated(), f.all(lattice.Both(live, result.Negated())).Negated()).Negated()
+		if f.take() == "," {
+			result = lattice.Fails
+		}
+		result = lattice.Either(result, f.all(lattice.Both(live, result.Negated())))
 	}
 	return result
 }
@@ -135,7 +137,7 @@ func optionValue(words []value.Value, option string) string {
 
 func (c invocation) find() {
 	words := c.Argv[1:]
-	for len(words) > 0 && strs.OneOf(words[0].Text, "-H -L -P -E -x") {
+	for len(words) > 0 && strs.OneOf(words[0].Text, "-H -L -P -E -x -s -X -O0 -O1 -O2 -O3 --") {
 		words = words[1:]
 	}
 	n := slices.IndexFunc(words, func(v value.Value) bool {
@@ -144,6 +146,7 @@ func (c invocation) find() {
 	if n < 0 {
 		n = len(words)
 	}
+	c.TouchFiles()
 	c.findIn(value.Texts(words[:n]), words[n:])
 }
 
@@ -155,7 +158,7 @@ func (c invocation) findIn(roots []string, words []value.Value) {
 	if len(roots) == 0 {
 		roots = []string{"."}
 	}
-	if !strs.AnyOf(value.Texts(words), "-delete -exec -execdir -ok -okdir -print -print0") {
+	if !strs.AnyOf(value.Texts(words), "-delete -exec -execdir -ok -okdir -print -print0 -printf") {
 		words = slices.Concat(value.Literals([]string{"("}), words, value.Literals([]string{")", "-print"}))
 	}
 	var hit value.Value
@@ -171,6 +174,8 @@ func (c invocation) findIn(roots []string, words []value.Value) {
 		case "-print", "-print0":
 			list := value.Defer(func() string { return strs.Unlines(c.found(roots, words, action)) })
 			c.Print(value.Value{Text: effect.Hole, Taints: hit.Taints, Load: list})
+		case "-printf":
+			c.Print(value.Value{Text: effect.Hole, Taints: hit.Taints})
 		case "-delete":
 			// Only an empty directory is deleted, and an empty file holds nothing.
 			if wantsEmpty(words) {
@@ -183,14 +188,32 @@ func (c invocation) findIn(roots []string, words []value.Value) {
 		case "-exec", "-execdir", "-ok", "-okdir":
 			command := commandAt(words, i+1)
 			i += len(command) + 1
-			c.forEach(command, "{}", hit.Each(c.found(roots, words, action)))
+			if found := hit.Each(c.found(roots, words, action)); strings.HasSuffix(words[action].Text, "dir") {
+				c.besideEach(command, found)
+			} else {
+				c.forEach(command, "{}", found)
+			}
 		}
+	}
+}
+
+// besideEach runs a command in the folder of each file.
+func (c invocation) besideEach(command, files []value.Value) {
+	start := c.Process.Dir
+	if len(files) == 0 {
+		c.forEach(command, "{}", nil)
+	}
+	for _, f := range value.Fewer(files) {
+		p := c.Absolute(f.Text)
+		c.Process.Dir = path.Dir(p)
+		c.forEach(command, "{}", []value.Value{f.With(p)})
+		c.Process.Dir = start
 	}
 }
 
 func wantsEmpty(words []value.Value) bool {
 	return (slices.Contains(value.Texts(words), "-empty") || optionValue(words, "-size") == "0") &&
-		!strs.AnyOf(value.Texts(words), "-o -or ! -not")
+		!strs.AnyOf(value.Texts(words), "-o -or , ! -not")
 }
 
 // found returns the paths for which an action may be reached. Beyond the
@@ -201,6 +224,7 @@ func (c invocation) found(roots []string, words []value.Value, action int) []str
 		deepest = -1
 	}
 	shallowest, _ := strconv.Atoi(optionValue(words, "-mindepth")) // none is 0
+	prunes := !strs.AnyOf(value.Texts(words), "-delete -depth -d") // which visit a folder after what it holds
 	var paths []string
 	for _, root := range roots {
 		before := len(paths)
@@ -217,7 +241,7 @@ func (c invocation) found(roots []string, words []value.Value, action int) []str
 			}
 			// What is inside build output is as disposable as the whole.
 			isOutput := depth > 0 && isDir && site.IsBuildOutput(path.Base(p))
-			return !f.pruned && len(paths) <= process.MaxMatches && !isOutput
+			return !(f.pruned && prunes) && len(paths) <= process.MaxMatches && !isOutput
 		})
 		if !whole || len(paths) > process.MaxMatches {
 			paths = append(paths[:before], possiblePaths(root, value.Texts(words[:action]))...)

@@ -24,7 +24,8 @@ func (c invocation) grep() {
 		roots = []string{"."}
 	}
 	if len(roots) == 0 {
-		c.Output(c.narrow(c.Stdin(), patterns).Mapped(func(text string) string { return c.matching(text, patterns) }))
+		lines := c.narrow(c.Stdin(), patterns).Mapped(func(text string) string { return c.matching(text, patterns) })
+		c.Output(lines.Selection())
 		return
 	}
 	var parts []value.Value

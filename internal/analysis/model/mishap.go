@@ -11,11 +11,14 @@ import (
 // This file has the failures that the disk foretells. The shell follows such a failure
 // even where the script does not check for one.
 
-// needFolder notes that the program may fail if a folder may be missing. One that cannot be seen is taken to be there.
-func (c invocation) needFolder(dir effect.File) {
-	if c.Disk.KindOf(dir) != site.Unseen && !c.Disk.IsSurely(dir, site.Directory) {
+// needFolder reports whether a folder is surely there, and otherwise notes that the program
+// may fail. One that cannot be seen is taken to be there.
+func (c invocation) needFolder(dir effect.File) bool {
+	isThere := c.Disk.KindOf(dir) == site.Unseen || c.Disk.IsSurely(dir, site.Directory)
+	if !isThere {
 		c.Record.Mishaps++
 	}
+	return isThere
 }
 
 // foreseeTransfer notes what may keep cp or mv from putting its sources at a target.
@@ -30,7 +33,7 @@ func (c invocation) foreseeTransfer(sources []string, target string) {
 			to = target
 		}
 		c.needFolder(c.Resolve(path.Dir(path.Clean(to)), true))
-		if isFolder && c.Name == "cp" && !c.Has("--recursive --archive") {
+		if isFolder && c.Name == "cp" && !c.Is("recursive") {
 			c.Record.Mishaps++
 		}
 	}
@@ -40,7 +43,7 @@ func (c invocation) foreseeTransfer(sources []string, target string) {
 func (c invocation) rmdir() {
 	for _, p := range c.Operands {
 		for dir := path.Clean(p.Text); dir != path.Dir(dir); dir = path.Dir(dir) {
-			c.Disk.DoubtDir(c.Resolve(dir, false))
+			c.Disk.Doubt(c.Resolve(dir, false))
 			if !c.Has("--parents") {
 				break
 			}

@@ -9,134 +9,79 @@ import (
 
 // Named returns the code that a description's key "model" names, or nil.
 func Named(name string) invoke.Model {
-	follow := methodNamed(name)
-	if follow == nil {
-		return nil
+	for i := range models {
+		if m := &models[i]; m.name == name {
+			return func(c *invoke.Invocation) { m.follow(invocation{c}) }
+		}
 	}
-	return func(c *invoke.Invocation) { follow(invocation{c}) }
+	return nil
 }
 
 // An invocation has the models as its methods.
 type invocation struct{ *invoke.Invocation }
 
-func methodNamed(name string) func(invocation) {
-	switch name {
-	case "after-dashes":
-		return invocation.afterDashes
-	case "awk":
-		return invocation.awk
-	case "cat":
-		return invocation.cat
-	case "chmod":
-		return invocation.chmod
-	case "compose-config":
-		return invocation.composeConfig
-	case "compress":
-		return invocation.compress
-	case "container":
-		return invocation.container
-	case "copy":
-		return invocation.copyFiles
-	case "create":
-		return invocation.scaffold
-	case "curl":
-		return invocation.curl
-	case "cut":
-		return invocation.cut
-	case "decode":
-		return invocation.decode
-	case "each-command":
-		return invocation.eachCommand
-	case "echo":
-		return invocation.echo
-	case "env":
-		return invocation.env
-	case "envsubst":
-		return invocation.envsubst
-	case "fd":
-		return invocation.fd
-	case "fetch-and-run":
-		return invocation.fetchAndRun
-	case "find":
-		return invocation.find
-	case "forge-api":
-		return invocation.forgeAPI
-	case "git":
-		return invocation.git
-	case "grep":
-		return invocation.grep
-	case "httpie":
-		return invocation.httpie
-	case "jq":
-		return invocation.jq
-	case "just":
-		return invocation.just
-	case "link":
-		return invocation.link
-	case "list":
-		return invocation.listFiles
-	case "make":
-		return invocation.make
-	case "mkdir":
-		return invocation.mkdir
-	case "mktemp":
-		return invocation.mktemp
-	case "move":
-		return invocation.moveFiles
-	case "one-liner":
-		return invocation.oneLiner
-	case "package-script":
-		return invocation.packageScript
-	case "parallel":
-		return invocation.parallel
-	case "patch":
-		return invocation.applyPatch
-	case "path":
-		return invocation.pathName
-	case "printenv":
-		return invocation.printenv
-	case "printf":
-		return invocation.printf
-	case "ps":
-		return invocation.ps
-	case "python":
-		return invocation.python
-	case "rmdir":
-		return invocation.rmdir
-	case "robocopy":
-		return invocation.robocopy
-	case "run-in-project":
-		return invocation.runInProject
-	case "sed":
-		return invocation.sed
-	case "set-scripts":
-		return invocation.setScripts
-	case "socket":
-		return invocation.socket
-	case "tar":
-		return invocation.tar
-	case "tee":
-		return invocation.tee
-	case "terraform-apply":
-		return invocation.terraformApply
-	case "tr":
-		return invocation.tr
-	case "transfer":
-		return invocation.transfer
-	case "truncate":
-		return invocation.truncate
-	case "unzip":
-		return invocation.unzip
-	case "wget":
-		return invocation.wget
-	case "workspace":
-		return invocation.inWorkspace
-	case "xargs":
-		return invocation.xargs
-	case "zip":
-		return invocation.zip
-	}
-	return nil
+// models is an array and no map, so that nothing is built when the program starts.
+var models = [...]struct {
+	name   string
+	follow func(invocation)
+}{
+	{"after-dashes", invocation.afterDashes},
+	{"awk", invocation.awk},
+	{"cat", invocation.cat},
+	{"chmod", invocation.chmod},
+	{"compose-config", invocation.composeConfig},
+	{"compress", invocation.compress},
+	{"container", invocation.container},
+	{"copy", invocation.copyFiles},
+	{"create", invocation.scaffold},
+	{"curl", invocation.curl},
+	{"cut", invocation.cut},
+	{"decode", invocation.decode},
+	{"each-command", invocation.eachCommand},
+	{"echo", invocation.echo},
+	{"env", invocation.env},
+	{"envsubst", invocation.envsubst},
+	{"fd", invocation.fd},
+	{"fetch-and-run", invocation.fetchAndRun},
+	{"find", invocation.find},
+	{"forge-api", invocation.forgeAPI},
+	{"git", invocation.git},
+	{"grep", invocation.grep},
+	{"httpie", invocation.httpie},
+	{"jq", invocation.jq},
+	{"just", invocation.just},
+	{"link", invocation.link},
+	{"list", invocation.listFiles},
+	{"make", invocation.make},
+	{"mkdir", invocation.mkdir},
+	{"mktemp", invocation.mktemp},
+	{"move", invocation.moveFiles},
+	{"one-liner", invocation.oneLiner},
+	{"package-script", invocation.packageScript},
+	{"parallel", invocation.parallel},
+	{"patch", invocation.applyPatch},
+	{"path", invocation.pathName},
+	{"printenv", invocation.printenv},
+	{"printf", invocation.printf},
+	{"ps", invocation.ps},
+	{"python", invocation.python},
+	{"rmdir", invocation.rmdir},
+	{"robocopy", invocation.robocopy},
+	{"run-in-project", invocation.runInProject},
+	{"sed", invocation.sed},
+	{"set-scripts", invocation.setScripts},
+	{"socket", invocation.socket},
+	{"tar", invocation.tar},
+	{"tee", invocation.tee},
+	{"terraform-apply", invocation.terraformApply},
+	{"tr", invocation.tr},
+	{"transfer", invocation.transfer},
+	{"truncate", invocation.truncate},
+	{"unzip", invocation.unzip},
+	{"wget", invocation.wget},
+	{"workspace", invocation.inWorkspace},
+	{"xargs", invocation.xargs},
+	{"zip", invocation.zip},
 }
 
 func (c invocation) git() {

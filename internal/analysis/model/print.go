@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/hex"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"example.com/pawl/internal/analysis/strs"
 	"example.com/pawl/internal/analysis/value"
 	"example.com/pawl/internal/effect"
+	"example.com/pawl/internal/effect/program"
 	"example.com/pawl/internal/effect/site"
 )
 
@@ -62,8 +64,11 @@ func format(args []value.Value) value.Value {
 			case len(rest) > 0 && directive[end] == 'b':
 				b.WriteString(strs.DecodeEscapes(rest[0].Text))
 				rest = rest[1:]
-			case len(rest) > 0:
+			case len(rest) > 0 && end == 0 && strings.ContainsAny(directive[:1], "sdq"):
 				b.WriteString(rest[0].Text)
+				rest = rest[1:]
+			case len(rest) > 0: // which is padded, cut or converted
+				b.WriteString(effect.Hole)
 				rest = rest[1:]
 			}
 			if b.Len() > value.MaxValue {
@@ -80,7 +85,11 @@ func (c invocation) cat() {
 	if isGlimpse(c.Value("--bytes")) {
 		v = value.Opaque(v).Without(value.IsSecret)
 	}
-	c.Output(v)
+	if c.Name == "cat" && len(c.Options) == 0 {
+		c.OutputWhole(v)
+	} else {
+		c.Output(v.Selection())
+	}
 }
 
 func (c invocation) tee() {
@@ -120,42 +129,45 @@ func (c invocation) decode() {
 }
 
 func (c invocation) mktemp() {
-	dir := c.Value("-p")
-	if len(c.Operands) > 0 && dir == "" && !c.Has("-t -p") {
+	dir := c.Value("-p --tmpdir")
+	if len(c.Operands) > 0 && !c.Has("-t -p --tmpdir") {
 		dir = path.Dir(c.Operands[0].Text)
 	}
-	if dir == "" {
-		dir = "/tmp"
+	if dir == "" || c.needFolder(c.Resolve(dir, true)) {
+		c.Status = lattice.Succeeds
 	}
-	name, kind := dir+"/tmp.XXXXXX"+c.Record.NewName(), site.Regular
+	name, kind := cmp.Or(dir, "/tmp")+"/tmp.XXXXXX"+c.Record.NewName(), site.Regular
 	if c.Has("-d") {
 		kind = site.Directory
 	}
-	c.Disk.Put(c.Resolve(name, false), disk.Entry{Kind: kind, Fresh: true})
+	if !c.Has("-u") {
+		c.Disk.Put(c.Resolve(name, false), disk.Entry{Kind: kind, Fresh: true})
+	}
 	c.Print(value.Literal(name + "\n"))
-	c.Status = lattice.Succeeds
 }
 
+// pathName follows basename, dirname, realpath, readlink and which.
 func (c invocation) pathName() {
-	if len(c.Operands) == 0 {
-		return
+	operands, suffix := c.Args(c.Operands), c.Value("--suffix")
+	if c.Name == "basename" && len(operands) == 2 && len(c.Options) == 0 {
+		operands, suffix = operands[:1], operands[1].Text
 	}
-	v := c.Arg(c.Operands[0])
-	switch p := v.Text; {
-	case c.Name == "which":
-		v.Text = "/usr/bin/" + p
-	case strings.HasSuffix(p, effect.Hole) && c.Name != "realpath":
-		v.Text = effect.Hole
-	case c.Name == "dirname":
-		v.Text = path.Dir(strings.TrimSuffix(p, "/"))
-	case c.Name == "basename" && len(c.Operands) > 1:
-		v.Text = strings.TrimSuffix(path.Base(p), c.Operands[1].Text)
-	case c.Name == "basename":
-		v.Text = path.Base(p)
-	default:
-		v.Text = effect.Native(c.Resolve(p, true).Path)
+	for _, v := range operands {
+		switch p := v.Text; {
+		case c.Name == "which":
+			v.Text = "/usr/bin/" + p
+		case strings.HasSuffix(p, effect.Hole) && c.Name != "realpath",
+			c.Name == "readlink" && !c.Has("-f -e -m"), c.Has("--relative-to --relative-base"):
+			v.Text = effect.Hole
+		case c.Name == "dirname":
+			v.Text = path.Dir(strings.TrimSuffix(p, "/"))
+		case c.Name == "basename":
+			v.Text = strings.TrimSuffix(path.Base(p), suffix)
+		default:
+			v.Text = effect.Native(c.Resolve(p, true).Path)
+		}
+		c.Print(v.With(v.Text + "\n"))
 	}
-	c.Print(v.With(v.Text + "\n"))
 }
 
 func (c invocation) printenv() {
@@ -214,7 +226,7 @@ func (c invocation) listFiles() {
 	if c.Out == nil {
 		return
 	}
-	operands := value.Texts(c.Args(c.Operands))
+	operands := program.Texts(c.Operands)
 	if len(operands) == 0 {
 		operands = []string{"."}
 	}

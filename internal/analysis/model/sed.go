@@ -16,37 +16,37 @@ import (
 	"example.com/pawl/internal/effect/program"
 )
 
-// A sedCommand is s/pattern/with/flags, or /pattern/d.
-type sedCommand struct {
-	pattern, with, flags string
-	deletes              bool
-}
-
 func (c invocation) sed() {
+	suffix := c.Value("-i -I")
 	if len(c.Operands) > 1 && c.Has("-i") && isBackupSuffix(c.Operands[0].Text, c.Has("-e -f")) {
-		c.Operands = c.Operands[1:]
+		suffix, c.Operands = c.Operands[0].Text, c.Operands[1:]
 	}
 	text, files := c.programAndFiles()
-	c.followSedExtras(text)
+	sed := filter.Sed(text)
+	sed.RunsCode = sed.RunsCode || effect.HasHole(text)
+	c.followSedExtras(sed)
 	inPlace := c.Has("-i -I")
-	if inPlace && strs.OneOf(text, "d 1,$d") {
-		for _, p := range files {
+	for _, p := range files {
+		if suffix != "" {
+			c.Copy(p.Text, p.Text+suffix, process.Overwriting)
+		}
+		if inPlace && strs.OneOf(text, "d 1,$d") {
 			c.Write(p.Text, value.Value{}, process.Overwriting)
 		}
 	}
-	commands, whole := parseSed(text)
+	commands := sed.Edits
 	masks := commands
 	if len(files) > 0 && !c.Has("-n") { // hiding one setting of a file shows all the others
-		masks = slices.DeleteFunc(slices.Clone(commands), sedCommand.namesSetting)
+		masks = slices.DeleteFunc(slices.Clone(commands), namesSetting)
 	}
 	defer c.showReplacements(commands, len(c.Record.Effects))
 	c.transform(files, inPlace, func(in value.Value) value.Value {
 		out := value.Opaque(in)
-		if whole && !c.Has("-n -f -z") {
+		if !sed.DoesMore && !c.Has("-n -f -z") {
 			out = in.Mapped(func(text string) string { return c.runSed(commands, text) })
 		}
 		out = masked(out, masks)
-		if slices.ContainsFunc(commands, func(s sedCommand) bool { return effect.HasHole(s.with) }) {
+		if slices.ContainsFunc(commands, func(s filter.Edit) bool { return effect.HasHole(s.With) }) {
 			secrets := value.Opaque(c.Argv...).Without(func(t value.Taint) bool { return !t.Secret })
 			out.Taints = value.Merge(out.Taints, secrets.Taints)
 		}
@@ -61,10 +61,10 @@ func isBackupSuffix(operand string, scriptIsGiven bool) bool {
 }
 
 // showReplacements gives the writes from an index on the text that the commands put in.
-func (c invocation) showReplacements(commands []sedCommand, first int) {
+func (c invocation) showReplacements(commands []filter.Edit, first int) {
 	var added []string
 	for _, command := range commands {
-		added = append(added, command.with)
+		added = append(added, command.With)
 	}
 	for i := first; i < len(c.Record.Effects); i++ {
 		if e := &c.Record.Effects[i]; e.Kind == effect.Writes {
@@ -74,8 +74,7 @@ func (c invocation) showReplacements(commands []sedCommand, first int) {
 }
 
 // followSedExtras follows the commands of a program that read or write a file, or start another.
-func (c invocation) followSedExtras(text string) {
-	extras := filter.Sed(text)
+func (c invocation) followSedExtras(extras filter.SedProgram) {
 	for _, p := range extras.Reads {
 		c.Print(value.Opaque(c.Read(p)))
 	}
@@ -83,102 +82,61 @@ func (c invocation) followSedExtras(text string) {
 		c.Reaches(program.Changes)
 		c.Write(p, value.Opaque(c.Stdin()), process.Overwriting)
 	}
-	if extras.RunsCode || effect.HasHole(text) {
+	if extras.RunsCode {
 		c.Reaches(program.RunsCode)
 	}
 }
 
 // masked returns a value less the secrets that the commands hide.
-func masked(v value.Value, commands []sedCommand) value.Value {
+func masked(v value.Value, commands []filter.Edit) value.Value {
 	for _, command := range commands {
-		v = v.Without(command.masks)
+		v = v.Without(func(t value.Taint) bool { return hides(command, t) })
 	}
 	return v
 }
 
-// parseSed returns the substitutions and deletions, and whether the program has no others.
-func parseSed(text string) (commands []sedCommand, whole bool) {
-	for whole = true; ; {
-		command, known := sedCommand{}, true
-		switch text = strings.TrimLeft(text, "; \n"); {
-		case text == "":
-			return commands, whole
-		case text[0] == 's' && len(text) > 1:
-			delimiter := text[1]
-			command.pattern, text = cutDelimited(text[2:], delimiter)
-			command.with, text = cutDelimited(text, delimiter)
-			end := strings.IndexAny(text+";", "; \n")
-			command.flags, text = text[:end], text[end:]
-		case text[0] == '/':
-			command.pattern, text = cutDelimited(text[1:], '/')
-			text, command.deletes = strings.CutPrefix(text, "d")
-			known = command.deletes
-		default:
-			known = false
-		}
-		if known {
-			commands = append(commands, command)
-		} else {
-			text, whole = text[strings.IndexAny(text+";", ";\n"):], false
-		}
-	}
-}
-
-// cutDelimited splits text at the first delimiter that no backslash quotes.
-func cutDelimited(text string, delimiter byte) (before, after string) {
-	for i := 0; i < len(text); i++ {
-		switch text[i] {
-		case '\\':
-			i++
-		case delimiter:
-			return strs.Unescape(text[:i], string(delimiter)), text[i+1:]
-		}
-	}
-	return text, ""
-}
-
-func (s sedCommand) namesSetting() bool {
-	name, _, _ := strings.Cut(strings.TrimLeft(s.pattern, `^\(`), "=")
+func namesSetting(s filter.Edit) bool {
+	name, _, _ := strings.Cut(strings.TrimLeft(s.Pattern, `^\(`), "=")
 	return syntax.ValidName(name)
 }
 
-// masks reports whether the command hides a secret: by replacing all that
+// hides reports whether a command hides a secret: by replacing all that
 // follows = or :, or the password of a URL.
-func (s sedCommand) masks(o value.Taint) bool {
-	repeats := strings.Contains(s.with, "&") || strings.Contains(s.with, `\2`) || strings.Contains(s.with, "$2")
-	return o.Secret && !s.deletes && !repeats &&
-		(program.Wild(`*=*.\*|*=*.\*$|*=*.+|*=*.+$|*=*.\\+|*:*.\*`, s.pattern) ||
-			process.IsAddress(o) && program.Wild("*:*@*|*//*@*|*.\\*@", s.pattern))
+func hides(s filter.Edit, o value.Taint) bool {
+	repeats := strings.Contains(s.With, "&") || strings.Contains(s.With, `\2`) || strings.Contains(s.With, "$2")
+	return o.Secret && !s.Deletes && !repeats &&
+		(program.Wild(`*=*.\*|*=*.\*$|*=*.+|*=*.+$|*=*.\\+|*:*.\*`, s.Pattern) ||
+			process.IsAddress(o) && program.Wild("*:*@*|*//*@*|*.\\*@", s.Pattern))
 }
 
 // runSed returns what commands make of text, or a hole where one needs more than plain replacement.
-func (c invocation) runSed(commands []sedCommand, text string) string {
+func (c invocation) runSed(commands []filter.Edit, text string) string {
 	if effect.HasHole(text) {
 		return effect.Hole
 	}
 	rows := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 	for _, s := range commands {
 		if !c.Has("-E") {
-			s.pattern = fromBasicRegexp(s.pattern)
+			s.Pattern = fromBasicRegexp(s.Pattern)
 		}
-		if effect.HasHole(s.pattern) || len(s.pattern) > strs.MaxPattern ||
-			strings.ContainsAny(s.with, `\&`) || strings.Trim(s.flags, "g") != "" ||
-			len(text)*(len(s.with)+1) > record.MaxWork/16 || !c.Record.Spend(len(text)*(len(s.with)+1)) {
+		if effect.HasHole(s.Pattern) || len(s.Pattern) > strs.MaxPattern ||
+			strings.ContainsAny(s.With, `\&`) || strings.Trim(s.Flags, "g") != "" ||
+			len(text)*(len(s.With)+1) > record.MaxWork/16 || !c.Record.Spend(len(text)*(len(s.With)+1)) {
 			return effect.Hole
 		}
-		re, err := regexp.Compile(s.pattern)
+		re, err := regexp.Compile(s.Pattern)
 		if err != nil {
 			return effect.Hole
 		}
-		if re.Longest(); s.deletes {
+		if re.Longest(); s.Deletes {
 			rows = slices.DeleteFunc(rows, re.MatchString)
 			continue
 		}
 		for i, row := range rows {
-			if s.flags == "g" {
-				rows[i] = re.ReplaceAllLiteralString(row, s.with)
+			if s.Flags == "g" {
+				rows[i] = re.ReplaceAllLiteralString(row, s.With)
 			} else if at := re.FindStringIndex(row); at != nil {
-				rows[i] = row[:at[0]] + s.with + row[at[1]:]
+				rows[i] = row[:at[0]] + s.With + row[at[1]:]
 			}
 		}
 		text = strs.Unlines(rows)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.com/pawl/internal/analysis/lang"
+	"example.com/pawl/internal/analysis/lang/filter"
 	"example.com/pawl/internal/analysis/value"
 	"example.com/pawl/internal/effect"
 )
@@ -29,7 +30,7 @@ func (c invocation) python() {
 // oneLiner follows Perl and Ruby, whose -p, -n and -i make them filters.
 func (c invocation) oneLiner() {
 	if c.Has("-e") && c.Has("-p -n -i") {
-		commands, _ := parseSed(c.Value("-e")) // Perl spells a substitution as sed does
+		commands := filter.Sed(c.Value("-e")).Edits // Perl spells a substitution as sed does
 		c.transform(c.Operands, c.Has("-i"), func(in value.Value) value.Value {
 			return masked(value.Opaque(in), commands)
 		})

@@ -2,10 +2,12 @@ package model
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"example.com/pawl/internal/analysis/strs"
 	"example.com/pawl/internal/analysis/value"
+	"example.com/pawl/internal/effect"
 )
 
 func (c invocation) xargs() {
@@ -22,18 +24,48 @@ func (c invocation) xargs() {
 	if mark == "" && c.Has("-i") {
 		mark = "{}"
 	}
-	split := strings.Fields
-	if mark != "" || c.Has("-0 -d") {
-		split = strs.Lines
-	}
-	items := value.Fewer(in.Each(split(in.String())))
-	if c.In = nil; mark != "" {
+	items := value.Fewer(in.Each(c.xargsItems(in.String(), mark != "")))
+	c.In = nil
+	batch, _ := strconv.Atoi(c.Value("-n")) // 0 if there is no limit
+	switch {
+	case mark != "":
 		c.forEach(command, mark, items)
-	} else if c.Value("-n -L") == "1" {
-		c.forEach(append(command, value.Literal("{}")), "{}", items)
-	} else {
+	case c.Value("-L") == "1" && !c.Has("-0 -d"):
+		for _, line := range value.Fewer(in.Lines()) {
+			c.runApart(slices.Concat(command, line.Each(c.xargsItems(line.Text, false))))
+		}
+		c.runApart(command)
+	case batch > 0 && len(items) > 0:
+		for some := range slices.Chunk(items, batch) {
+			c.runApart(slices.Concat(command, some))
+		}
+	default:
 		c.Run(append(command, items...))
 	}
+}
+
+// xargsItems splits the input of xargs. Quotes in it make an item unknown.
+func (c invocation) xargsItems(text string, byLine bool) []string {
+	if c.Has("-0 -d") {
+		return splitAt(text, "\r\n"+strs.DecodeEscapes(c.Value("-d")))
+	}
+	items := strings.Fields(text)
+	if byLine {
+		items = strs.Lines(text)
+	}
+	for i, item := range items {
+		if quote := strings.IndexAny(item, `'"\`); quote >= 0 {
+			items[i] = item[:quote] + effect.Hole
+		}
+	}
+	return items
+}
+
+// runApart follows one of several commands that a program may start.
+func (c invocation) runApart(argv []value.Value) {
+	sub := c.Fork()
+	sub.In, sub.MustSucceed = nil, false
+	sub.Run(argv)
 }
 
 // parallel follows GNU parallel, whose command is shell text.
@@ -46,6 +78,9 @@ func (c invocation) parallel() {
 		items = c.Stdin().Lines()
 	}
 	code := value.Join(command, " ")
+	for _, edited := range []string{"{.}", "{/}", "{//}", "{/.}", "{1}", "{2}"} {
+		code.Text = strings.ReplaceAll(code.Text, edited, effect.Hole)
+	}
 	if !strings.Contains(code.Text, "{}") {
 		code.Text += " {}"
 	}
@@ -58,15 +93,13 @@ func (c invocation) forEach(command []value.Value, mark string, items []value.Va
 	if len(items) == 0 {
 		items = []value.Value{value.Literal("/tmp/nothing-found")}
 	}
-	sub := c.Fork()
-	sub.In, sub.MustSucceed = nil, false
 	for _, item := range value.Fewer(items) {
 		argv := make([]value.Value, len(command))
 		for i, word := range command {
-			if argv[i] = word; strings.Contains(word.Text, mark) && sub.Record.Spend(len(word.Text)*len(item.Text)) {
+			if argv[i] = word; strings.Contains(word.Text, mark) && c.Record.Spend(len(word.Text)*len(item.Text)) {
 				argv[i] = value.Opaque(word, item).With(strings.ReplaceAll(word.Text, mark, item.Text))
 			}
 		}
-		sub.Run(argv)
+		c.runApart(argv)
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"example.com/pawl/internal/analysis/strs"
 	"example.com/pawl/internal/analysis/value"
 	"example.com/pawl/internal/effect"
-	"example.com/pawl/internal/effect/program"
 	"example.com/pawl/internal/effect/site"
 )
 
@@ -22,17 +21,6 @@ func (proc *Process) Unpack(archive value.Value, dir string) {
 	if url, ok := archive.Downloaded(); ok {
 		proc.Disk.NoteDownload(f, url)
 	}
-}
-
-// PackAll is [Process.Pack] for several paths, which are deleted if removes is set.
-func (proc *Process) PackAll(sources []program.Arg, excluded []string, removes bool) value.Value {
-	var parts []value.Value
-	for _, p := range sources {
-		if parts = append(parts, proc.Pack(p.Text, excluded)); removes {
-			proc.Remove(p.Text, true)
-		}
-	}
-	return value.Opaque(parts...)
 }
 
 // Pack returns all that is in a file or directory, as an archive or a transfer

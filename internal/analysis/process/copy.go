@@ -18,21 +18,34 @@ func (proc *Process) Into(source, destination string) string {
 	return destination
 }
 
-// Copy copies a file or a folder to exactly the given path.
+// Copy copies a file or a folder to exactly the given path, where it then has a backup.
 func (proc *Process) Copy(source, destination string, mode WriteMode) {
-	from := proc.Resolve(source, true)
-	original := proc.Disk.Original(from)
-	if proc.Disk.KindOf(from) == site.Directory {
+	proc.CopyPart(source, destination, mode)
+	proc.BackUp(source, destination)
+}
+
+// CopyPart is [Process.Copy] for a program that may leave some of the content out.
+func (proc *Process) CopyPart(source, destination string, mode WriteMode) {
+	if from := proc.Resolve(source, true); proc.Disk.KindOf(from) == site.Directory {
 		proc.Emit(effect.Effect{Kind: effect.Reads, File: from, Recursive: true})
 		proc.putTree(from, destination, true)
 	} else {
-		proc.Write(destination, proc.Read(source).Plus(value.Taint{Kind: value.FromCopy, Name: original.Key()}), mode)
+		proc.Write(destination, proc.Read(source).Plus(proc.CopyOf(source)), mode)
 	}
-	// A folder in a temporary place is a scratch copy, and no backup.
-	to := proc.Resolve(destination, true)
+}
+
+// CopyOf returns the taint of content that has all of a file or a folder.
+func (proc *Process) CopyOf(p string) value.Taint {
+	return value.Taint{Kind: value.FromCopy, Name: proc.Disk.Original(proc.Resolve(p, true)).Key()}
+}
+
+// BackUp records that all of a file or a folder is at a destination too. A folder in a
+// temporary place is a scratch copy, and no backup.
+func (proc *Process) BackUp(source, destination string) {
+	from, to := proc.Resolve(source, true), proc.Resolve(destination, true)
 	isScratch := proc.Site.Place(to) == effect.InTemp && proc.Disk.KindOf(from) != site.Regular
-	if !isScratch && !site.IsVirtual(to.Path) {
-		proc.Disk.BackUp(original, to)
+	if !isScratch && !site.IsVirtual(to.Path) && destination != "-" {
+		proc.Disk.BackUp(proc.Disk.Original(from), to)
 	}
 }
 

@@ -204,7 +204,7 @@ func (proc *Process) Remove(p string, recursive bool) {
 	}
 	f := proc.Resolve(p, false)
 	if !recursive && proc.Disk.KindOf(f) == site.Directory && proc.Site.Place(f) == effect.InProject {
-		proc.Disk.DoubtDir(f)
+		proc.Disk.Doubt(f)
 		return
 	}
 	proc.Lose(f, recursive, "delete")

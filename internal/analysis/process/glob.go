@@ -77,11 +77,9 @@ func (proc *Process) Descend(root string, depth int, visit func(p string, depth 
 	if !visit(root, 0, kind == site.Directory) || kind != site.Directory || depth == 0 {
 		return true
 	}
-	dir := proc.Disk.Original(start).Path
-	return proc.Site.Walk(dir, func(p string, isDir bool) bool {
-		below := strings.TrimPrefix(p[len(dir):], "/")
-		level := strings.Count(below, "/") + 1
-		return visit(strings.TrimSuffix(root, "/")+"/"+below, level, isDir) && level != depth
+	return proc.Disk.Walk(start, func(below string, isDir bool) bool {
+		level := strings.Count(below, "/")
+		return visit(strings.TrimSuffix(root, "/")+below, level, isDir) && level != depth
 	}) && proc.Record.Spend(0)
 }
 

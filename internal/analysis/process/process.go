@@ -27,6 +27,8 @@ type Machine struct {
 	Packs  packs.Set
 	// Launch follows a command that a process starts. [Process.Run] calls it.
 	Launch func(parent *Process, argv []value.Value) lattice.Status
+
+	lastEnvironment environment
 }
 
 // A Process is a program, a shell or a tool at work.

@@ -2,74 +2,12 @@ package process
 
 import (
 	"slices"
-	"strconv"
 
 	"example.com/pawl/internal/analysis/lattice"
 	"example.com/pawl/internal/analysis/record"
 	"example.com/pawl/internal/analysis/value"
 	"example.com/pawl/internal/effect"
 )
-
-// A Binding is one value that a variable may have: one item, several if it is an array,
-// or none if it is unset.
-type Binding struct {
-	Items    []value.Value
-	Keys     []string // of the items, if they were given any
-	Exported bool
-	// Inherited marks the value from before the call, which is not known.
-	Inherited  bool
-	Attributes Attributes
-}
-
-// Attributes are what declare and its kin have said of a variable.
-type Attributes uint8
-
-// The attributes.
-const (
-	ReadOnly    Attributes = 1 << iota
-	Reference              // its value is the name of the variable that it stands for
-	Associative            // its subscripts are text, and no arithmetic
-	Converting             // what it is given becomes a number, or changes its letter case
-)
-
-// Scalar returns the binding of one item.
-func Scalar(v value.Value) Binding { return Binding{Items: []value.Value{v}} }
-
-// Value returns the first item, which is empty if there is none.
-func (b Binding) Value() value.Value {
-	if len(b.Items) == 0 {
-		return value.Value{}
-	}
-	return b.Items[0]
-}
-
-// Indices returns the key of each item.
-func (b Binding) Indices() []string {
-	keys := slices.Clone(b.Keys)
-	for i := len(keys); i < len(b.Items); i++ {
-		keys = append(keys, strconv.Itoa(i))
-	}
-	return keys
-}
-
-// Same implements [lattice.Member].
-func (b Binding) Same(other Binding) bool {
-	return b.Exported == other.Exported && b.Inherited == other.Inherited && b.Attributes == other.Attributes &&
-		slices.Equal(b.Keys, other.Keys) && slices.EqualFunc(b.Items, other.Items, value.Value.Same)
-}
-
-// Widen implements [lattice.Member].
-func (b Binding) Widen(other Binding) Binding {
-	all := value.Opaque(slices.Concat(b.Items, other.Items)...)
-	if len(b.Items) == 1 && len(other.Items) == 1 {
-		all = b.Items[0].Widen(other.Items[0])
-	}
-	attributes := b.Attributes | other.Attributes
-	if attributes&ReadOnly != 0 { // so that it also stands for what it may be given later
-		all = value.Opaque(all)
-	}
-	return Binding{Items: []value.Value{all}, Exported: b.Exported || other.Exported, Attributes: attributes}
-}
 
 // Variables are those that a call has set, each with the values that it may have. They
 // are immutable, and the zero value is the environment from before the call.
@@ -124,6 +62,9 @@ func (v Variables) Attributes(name string) (all Attributes) {
 func (v Variables) IsArray(name string) bool {
 	return slices.ContainsFunc(v.values.Get(name).Members(), func(b Binding) bool { return len(b.Items) > 1 })
 }
+
+// IsSet reports whether the call may have set or unset a variable.
+func (v Variables) IsSet(name string) bool { return v.values.Get(name).Members() != nil }
 
 // IsExported reports whether the call may have exported a variable.
 func (v Variables) IsExported(name string) bool { return v.exported.Get(name).Members() != nil }
@@ -189,20 +130,36 @@ func (proc *Process) Setenv(name string, v value.Value) {
 	proc.Vars = proc.Vars.With(name, Binding{Items: []value.Value{v}, Exported: true})
 }
 
+// An environment is what some exported variables mean for a new program.
+type environment struct {
+	of      lattice.Map[lattice.Set[Binding]]
+	pairs   []string // NAME=value, for each value
+	altered bool     // they may make it run other code, or are not certain
+}
+
 // environment returns NAME=value for each value that the call may have exported, and
-// whether the variables may make a program run other code or are not certain.
-func (proc *Process) environment() (env []string, altered bool) {
-	altered = !proc.Vars.loaders.IsEmpty()
-	for name, values := range proc.Vars.exported.All() {
-		proc.Record.Work += 64
-		for _, b := range values.Members() {
-			if b.Exported {
-				env = append(env, name+"="+b.Value().Text)
-			}
-			altered = altered || len(values.Members()) > 1 || mayNameCode(b.Value().Text)
+// whether the variables may make a program run other code or are not certain. It goes on
+// from its last answer, unless one of the variables in that has changed.
+func (proc *Process) environment() (pairs []string, altered bool) {
+	env, exported := &proc.lastEnvironment, proc.Vars.exported
+	for name := range exported.Differences(env.of) {
+		if env.of.Get(name).Members() != nil {
+			*env = environment{}
+			break
 		}
 	}
-	return env, altered
+	for name := range exported.Differences(env.of) {
+		proc.Record.Work += 64
+		values := exported.Get(name).Members()
+		for _, b := range values {
+			if b.Exported {
+				env.pairs = append(env.pairs, name+"="+b.Value().Text)
+			}
+			env.altered = env.altered || len(values) > 1 || mayNameCode(b.Value().Text)
+		}
+	}
+	env.of = exported
+	return slices.Clip(env.pairs), env.altered || !proc.Vars.loaders.IsEmpty()
 }
 
 // WholeEnvironment returns what env prints. A new container has only what it was given.

@@ -65,9 +65,8 @@ func (sh *shell) assign(a *syntax.Assign) {
 		sh.assignArray(a)
 	case sh.proc.Vars.IsArray(a.Name.Value) && !sh.isZsh(): // Bash sets the first item, and keeps the others
 		old := sh.lookup(a.Name.Value)
-		array := process.Binding{Items: slices.Clone(old.Items), Keys: old.Indices()}
-		put(&array, "0", sh.assignedValue(a))
-		sh.bind(a.Name.Value, array)
+		sh.proc.Record.Spend(64 * len(old.Items))
+		sh.bind(a.Name.Value, old.With("0", sh.assignedValue(a)))
 	default:
 		sh.set(a.Name.Value, sh.assignedValue(a))
 	}
@@ -87,28 +86,32 @@ func (sh *shell) assignedValue(a *syntax.Assign) value.Value {
 }
 
 func (sh *shell) assignArray(a *syntax.Assign) {
-	array, r := process.Binding{Keys: []string{}}, sh.proc.Record
+	var array process.Binding
 	if a.Append || a.Index != nil {
 		if old := sh.lookup(a.Name.Value); !old.Inherited {
-			array = process.Binding{Items: slices.Clone(old.Items), Keys: old.Indices()}
+			array = old
 		}
 	}
+	array.IsArray, array.Exported = true, false
 	elements := []*syntax.ArrayElem{{Index: a.Index, Value: a.Value}}
 	if a.Array != nil {
 		elements = a.Array.Elems
 	}
+	r := sh.proc.Record
 	for _, element := range elements {
 		if element.Index != nil {
-			r.Spend(len(array.Keys))
 			key, item := sh.assignedKey(a.Name.Value, element.Index), sh.text(element.Value)
-			if i := slices.Index(array.Keys, key); i >= 0 && a.Append && a.Index != nil {
-				item = value.Join([]value.Value{array.Items[i], item}, "")
+			if i, _ := array.Index(key); i >= 0 {
+				r.Spend(64 * len(array.Items)) // which are copied
+				if a.Append && a.Index != nil {
+					item = value.Join([]value.Value{array.Items[i], item}, "")
+				}
 			}
-			put(&array, key, item)
+			array = array.With(key, item)
 		} else if element.Value != nil {
 			for _, item := range sh.fields([]*syntax.Word{element.Value}) {
-				array.Items = append(array.Items, item)
-				array.Keys = append(array.Keys, strconv.Itoa(len(array.Keys)))
+				array = array.Plus(item)
+				r.Work += 64
 			}
 		}
 		if len(array.Items) > maxFields {
@@ -118,7 +121,6 @@ func (sh *shell) assignArray(a *syntax.Assign) {
 			break
 		}
 	}
-	r.Spend(64 * len(array.Items))
 	sh.bind(a.Name.Value, array)
 }
 
@@ -147,12 +149,4 @@ func (sh *shell) index(name string, x syntax.ArithmExpr) string {
 		return effect.Hole
 	}
 	return sh.calculate(x).Certain()
-}
-
-func put(array *process.Binding, key string, item value.Value) {
-	if i := slices.Index(array.Keys, key); i >= 0 && !effect.HasHole(key) {
-		array.Items[i] = item
-		return
-	}
-	array.Items, array.Keys = append(array.Items, item), append(array.Keys, key)
 }

@@ -36,6 +36,8 @@ func builtinNamed(name string) builtin {
 		return (*shell).leaveLoop
 	case "set", "shopt":
 		return (*shell).setOptions
+	case "export", "declare", "typeset", "local", "readonly":
+		return (*shell).declareWords
 	case "shift":
 		return (*shell).shift
 	case "unset":
@@ -102,6 +104,12 @@ func (sh *shell) changeDir(name string, args []value.Value) flow {
 		return failed
 	}
 	next.path = proc.Absolute(next.path)
+	switch options := value.Texts(args); {
+	case slices.Contains(options, "-n"): // only the stack changes
+		next = directory{proc.Dir, unknownStack()}
+	case slices.Contains(options, "-P"):
+		next.path = proc.Resolve(next.path, true).Path
+	}
 	isThere := func(dir string) bool {
 		return dir == proc.Dir || proc.Disk.IsSurely(proc.Resolve(dir, true), site.Directory)
 	}
@@ -121,17 +129,17 @@ func (sh *shell) changeDir(name string, args []value.Value) flow {
 // destination returns where cd, pushd or popd is told to go, or false if it has nowhere to.
 func (sh *shell) destination(name string, args []value.Value) (directory, bool) {
 	current := pick(sh, &sh.dirs)
-	next, top := current, len(current.pushed)-1
+	next := current
 	switch {
 	case name != "cd" && len(args) > 0 && strings.HasPrefix(args[0].Text, "+"): // turns the stack
-		return directory{effect.Hole, []string{effect.Hole}}, true
+		return directory{effect.Hole, unknownStack()}, true
 	case name == "popd" || name == "pushd" && len(args) == 0:
-		if top < 0 {
+		if current.pushed == nil {
 			return next, false
 		}
-		next.path = current.pushed[top]
+		next.path = current.pushed.path
 		if next.path != effect.Hole { // which may stand for a whole stack
-			next.pushed = current.pushed[:top]
+			next.pushed = current.pushed.pushed
 		}
 	case len(args) == 0:
 		next.path = sh.get("HOME").Text
@@ -141,12 +149,13 @@ func (sh *shell) destination(name string, args []value.Value) (directory, bool) 
 		return next, false
 	case args[0].Text == "-":
 		next.path = sh.get("OLDPWD").Text
+	case sh.proc.Vars.IsSet("CDPATH") && sh.get("CDPATH").Text != "" && !program.Wild("/*|.|..|./*|../*", args[0].Text):
+		next.path = effect.Hole
 	default:
 		next.path = args[0].Text
 	}
 	if name == "pushd" {
-		sh.proc.Record.Work += 16 * len(next.pushed)
-		next.pushed = append(slices.Clip(next.pushed), current.path)
+		next.pushed = &directory{current.path, next.pushed}
 	}
 	return next, true
 }
@@ -168,17 +177,22 @@ func (sh *shell) leave(name string, args []value.Value) flow {
 	return flow{{to, sh.save()}}
 }
 
+// leaveLoop follows break and continue. Shells and their versions differ on whether those
+// reach the loops around a function or a subshell, so both are followed.
 func (sh *shell) leaveLoop(name string, args []value.Value) flow {
-	if sh.loops == 0 { // an error, after which the shell goes on
-		return sh.ends(lattice.Unsure)
-	}
 	kind := breaking
 	if name == "continue" {
 		kind = continuing
 	}
 	var result flow
-	for _, levels := range counts(args, 1, sh.loops) {
-		result = append(result, ending{exit{kind, min(levels, sh.loops), lattice.Succeeds}, sh.save()})
+	for _, reachable := range slices.Compact([]int{sh.loops - sh.outerLoops, sh.loops}) {
+		if reachable == 0 { // an error, after which the shell goes on
+			result = append(result, sh.ends(lattice.Unsure)...)
+			continue
+		}
+		for _, levels := range counts(args, 1, reachable) {
+			result = append(result, ending{exit{kind, min(levels, reachable), lattice.Succeeds}, sh.save()})
+		}
 	}
 	return result
 }
@@ -269,7 +283,7 @@ func (sh *shell) setOption(name string, on bool) {
 		sh.nocasematch = on
 	case "lastpipe":
 		sh.lastpipe = on
-	case "nullglob", "nocaseglob", "extendedglob", "ksharrays", "globsubst", "noglob", "f":
+	case "nullglob", "nocaseglob", "extendedglob", "ksharrays", "globsubst", "noglob", "f", "localvarunset":
 		sh.proc.Gap(effect.GapCode, "the shell option "+name+" is not followed")
 	}
 }

@@ -21,25 +21,19 @@ func (sh *shell) call(c *syntax.CallExpr) flow {
 	if len(argv) == 0 {
 		return sh.assignAll(c, before, substitutions)
 	}
-	outer := sh.proc.Vars
-	for _, a := range c.Assigns {
-		if a.Name != nil {
-			sh.assign(a)
-			sh.proc.Setenv(a.Name.Value, sh.get(a.Name.Value))
-		}
+	if len(c.Assigns) == 0 {
+		return sh.dispatch(argv)
 	}
-	if sh.aborted {
-		return nil
-	}
-	result := sh.dispatch(argv)
-	for i := range result {
+	return sh.inFrame(func() flow {
 		for _, a := range c.Assigns {
-			if s := &result[i].state; a.Name != nil {
-				s.vars = s.vars.WithAny(a.Name.Value, outer.Any(a.Name.Value))
+			if a.Name != nil {
+				sh.hide(sh.frame, a.Name.Value)
+				sh.assign(a)
+				sh.proc.Setenv(a.Name.Value, sh.get(a.Name.Value))
 			}
 		}
-	}
-	return result
+		return sh.dispatch(argv)
+	})
 }
 
 // assignAll follows a command that has only assignments, whose status is that of a substitution in it.
@@ -61,6 +55,9 @@ func (sh *shell) assignAll(c *syntax.CallExpr, before disk.Overlay, substitution
 
 // dispatch follows each thing that a name may mean: a function, a builtin or a program.
 func (sh *shell) dispatch(argv []value.Value) flow {
+	if sh.aborted {
+		return nil
+	}
 	meanings := sh.functions.Get(argv[0].Text).Members()
 	if meanings == nil {
 		return sh.run(argv)
@@ -132,20 +129,14 @@ func (sh *shell) function(body *syntax.Stmt, argv []value.Value) flow {
 	if !sh.proc.Enter(argv[0].Text + "()") {
 		return sh.ends(lattice.Unsure)
 	}
-	sh.loops, sh.inFunction, sh.mayReturn = 0, true, true
+	sh.outerLoops, sh.functionFrame, sh.mayReturn = sh.loops, sh.frame+1, true
 	sh.args = lattice.One(arguments{items: argv[1:]})
-	sh.shadowed = lattice.Map[shadow]{}
 	sh.proc.Depth++
-	result := sh.compact(sh.stmt(body).landing(returning))
+	result := sh.inFrame(func() flow { return sh.compact(sh.stmt(body).landing(returning)) })
 	sh.proc.Depth--
 	for i := range result {
 		s := &result[i].state
-		if result[i].jump != exiting { // a trap still sees the function's variables
-			for name, local := range s.shadowed.All() {
-				s.vars = s.vars.WithAny(name, local.outside(s.vars.Any(name)))
-			}
-		}
-		s.args, s.shadowed = outer.args, outer.shadowed
+		s.args = outer.args
 		for text := range s.traps.Differences(outer.traps) {
 			if t := s.traps.Get(text); t.code != nil && sh.isZsh() { // where a function's trap runs when it returns
 				*s = sh.mayRun(t, *s)

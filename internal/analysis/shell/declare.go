@@ -22,31 +22,50 @@ type declaration struct {
 	array *syntax.Assign // if it is given an array or an item of one
 }
 
+// declarations are the arguments of one such command.
+type declarations struct {
+	flags string
+	list  []declaration
+}
+
 // declare follows export, local, declare and their kin, which expand all their words before they set any variable.
 func (sh *shell) declare(c *syntax.DeclClause) lattice.Status {
-	kind, flags := c.Variant.Value, ""
 	loadsCode := func(a *syntax.Assign) bool { return a.Name != nil && process.LoadsCode(a.Name.Value) }
-	sh.started([]string{kind}, !slices.ContainsFunc(c.Args, loadsCode))
-	var declared []declaration
+	sh.started([]string{c.Variant.Value}, !slices.ContainsFunc(c.Args, loadsCode))
+	var ds declarations
 	for _, a := range c.Args {
 		if a.Name != nil {
-			declared = append(declared, sh.declarationOf(a))
+			ds.list = append(ds.list, sh.declarationOf(a))
 			continue
 		}
-		for _, word := range sh.fields([]*syntax.Word{a.Value}) {
-			if strings.HasPrefix(word.Text, "-") {
-				flags += word.Text
-				continue
-			}
-			sh.trace(word)
-			name, text, hasValue := strings.Cut(word.Text, "=")
-			d := declaration{name: name}
-			if hasValue {
-				d.value = new(word.With(text))
-			}
-			declared = append(declared, d)
+		words := sh.fields([]*syntax.Word{a.Value})
+		sh.trace(words...)
+		ds.add(words)
+	}
+	return sh.declareAll(c.Variant.Value, ds.flags, ds.list)
+}
+
+// declareWords follows the same commands where the parser cannot tell them, as after "command".
+func (sh *shell) declareWords(kind string, args []value.Value) flow {
+	var ds declarations
+	ds.add(args)
+	return sh.ends(sh.declareAll(kind, ds.flags, ds.list))
+}
+
+func (ds *declarations) add(words []value.Value) {
+	for _, word := range words {
+		switch name, text, hasValue := strings.Cut(word.Text, "="); {
+		case strings.HasPrefix(word.Text, "-"):
+			ds.flags += word.Text
+		case hasValue:
+			ds.list = append(ds.list, declaration{name: name, value: new(word.With(text))})
+		default:
+			ds.list = append(ds.list, declaration{name: name})
 		}
 	}
+}
+
+func (sh *shell) declareAll(kind, flags string, declared []declaration) lattice.Status {
 	switch {
 	case strings.ContainsAny(flags, "fF"):
 		sh.exportsFunctions = sh.exportsFunctions || kind == "export" || strings.Contains(flags, "x")
@@ -80,10 +99,10 @@ func (sh *shell) declarationOf(a *syntax.Assign) declaration {
 }
 
 func (sh *shell) declareOne(kind, flags string, d declaration) {
-	isLocal := sh.inFunction && kind != "export" && kind != "readonly" && !strings.ContainsAny(flags, "gp")
-	hides := isLocal && sh.shadowed.Get(d.name) == shadow{}
-	if hides {
-		sh.shadowed = sh.shadowed.With(d.name, shadow{hidden: sh.proc.Vars.Any(d.name)})
+	isLocal := sh.functionFrame > 0 && kind != "export" && kind != "readonly" && !strings.ContainsAny(flags, "gp")
+	hides := isLocal && sh.hide(sh.functionFrame, d.name)
+	if strings.Contains(flags, "g") {
+		defer sh.setGlobal(d.name, sh.proc.Vars.Any(d.name))
 	}
 	if kind != "export" && strings.Contains(flags, "n") {
 		reference := process.Binding{Attributes: process.Reference}
@@ -161,7 +180,7 @@ func (sh *shell) bind(name string, b process.Binding) {
 	attributes := sh.attributesOf(name)
 	if attributes&process.Converting != 0 && len(b.Items) > 0 {
 		if _, isInteger := parseInteger(b.Value().Text); !isInteger || len(b.Items) > 1 {
-			b.Items, b.Keys = []value.Value{value.Opaque(b.Items...)}, nil
+			b = process.Binding{Items: []value.Value{value.Opaque(b.Items...)}, Exported: b.Exported}
 		}
 	}
 	b.Attributes = attributes &^ (process.ReadOnly | process.Reference)

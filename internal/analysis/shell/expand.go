@@ -247,7 +247,7 @@ func (sh *shell) glob(w value.Word) []value.Value {
 	if !w.Wild() {
 		return []value.Value{w.Value()}
 	}
-	matches := sh.here().Glob(w, dots || sh.dotglob)
+	matches := sh.here().Glob(w, dots || sh.dotglob || sh.proc.Vars.IsSet("GLOBIGNORE"))
 	if len(matches) == 1 && matches[0].Text == w.Value().Text { // none, which an option may make no word at all
 		matches[0] = matches[0].Guessed()
 		// In zsh it is an error that ends the shell, which matters most to a trap.

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -21,7 +20,7 @@ func (e *expansion) parameter(p *syntax.ParamExp, quoted bool) {
 	items, all := e.subscript(p, name, b)
 	hasFallback := p.Exp != nil && p.Exp.Op <= syntax.AssignUnsetOrNull
 	if e.nounset && all == "" && !hasFallback {
-		e.aborted = e.aborted || len(b.Items) == 0 && b.Keys == nil && !e.zsh
+		e.aborted = e.aborted || len(b.Items) == 0 && !b.IsArray && !e.zsh
 		e.mayAbort = e.mayAbort || b.Inherited || len(items) == 0
 	}
 	switch {
@@ -74,7 +73,7 @@ func (e *expansion) operand(p *syntax.ParamExp) (name string, b process.Binding)
 	case !p.Excl:
 		return name, b
 	case p.Index != nil && !b.Inherited:
-		return name, process.Binding{Items: value.Literals(b.Indices())}
+		return name, process.Binding{Items: value.Literals(b.Keys())}
 	}
 	return b.Value().Text, e.lookup(b.Value().Text)
 }
@@ -115,18 +114,10 @@ func (e *expansion) subscript(p *syntax.ParamExp, name string, b process.Binding
 		}
 		return items, ""
 	}
-	keys := b.Indices()
-	if slices.ContainsFunc(keys, effect.HasHole) {
-		return []value.Value{value.Opaque(b.Items...)}, ""
-	}
-	if err == nil && n < 0 && len(keys) > 0 && !slices.ContainsFunc(b.Items, isUnknown) &&
-		keys[len(keys)-1] == strconv.Itoa(len(keys)-1) {
-		index = strconv.Itoa(len(keys) + n)
-	}
-	if i := slices.Index(keys, index); i >= 0 {
+	switch i, known := b.Index(index); {
+	case known && i >= 0:
 		return b.Items[i : i+1], ""
-	}
-	if err == nil && n >= 0 && !effect.HasHole(value.Join(b.Items, "").Text) {
+	case known && err == nil && n >= 0 && !effect.HasHole(value.Join(b.Items, "").Text):
 		return nil, ""
 	}
 	return []value.Value{value.Opaque(b.Items...)}, ""

@@ -17,14 +17,17 @@ import (
 type reading struct {
 	names   []string
 	array   bool
+	raw     bool         // a backslash is no escape
 	partial bool         // it stops at a count or a delimiter, and not at the end of a line
 	input   *value.Value // if it is not standard input
 }
 
 func (sh *shell) readOptions(name string, args []value.Value) reading {
-	r := reading{array: name != "read"}
+	r := reading{array: name != "read", raw: name != "read"}
 	for i := 0; i < len(args); i++ {
-		switch text := args[i].Text; {
+		text := args[i].Text
+		r.raw = r.raw || strings.HasPrefix(text, "-") && strings.Contains(text, "r")
+		switch {
 		case !strings.HasPrefix(text, "-"):
 			r.names = append(r.names, text)
 		case strings.HasSuffix(text, "u") && i+1 < len(args):
@@ -62,9 +65,17 @@ func (sh *shell) read(name string, args []value.Value) flow {
 		line, rest, _ := strings.Cut(text, "\n")
 		if effect.HasHole(line) { // which may be several lines
 			rest = effect.Hole
+		} else if in.IsSelection() {
+			rest = text
 		}
 		if r.input == nil && sh.proc.In != nil {
 			sh.proc.In = new(in.With(rest))
+		}
+		if in.IsSelection() { // in which any line may come next
+			line = sh.choose(append(in.AnyLine(), in.With(line))).Text
+		}
+		if !r.raw && strings.Contains(line, `\`) {
+			line = effect.Hole
 		}
 		text, separators = line, sh.get("IFS").Text
 	}
@@ -140,7 +151,7 @@ func (sh *shell) unset(_ string, args []value.Value) flow {
 		case indexed:
 			sh.set(name, value.Opaque(sh.proc.Lookup(name).Items...))
 		default:
-			sh.bind(name, process.Binding{})
+			sh.unsetVariable(name)
 			if meanings := sh.functions.Get(name); meanings.Members() != nil { // if no variable has the name
 				sh.functions = sh.functions.With(name, joinFunctions(name, meanings, lattice.Set[function]{}))
 			}

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"example.com/pawl/internal/analysis/lang/database"
 	"example.com/pawl/internal/analysis/lattice"
 	"example.com/pawl/internal/analysis/process"
+	"example.com/pawl/internal/analysis/strs"
 	"example.com/pawl/internal/analysis/value"
 	"example.com/pawl/internal/effect"
 	"example.com/pawl/internal/effect/site"
@@ -36,6 +38,7 @@ func (sh *shell) redirected(stmt *syntax.Stmt) flow {
 	proc := sh.here()
 	in, out, firstStep := proc.In, proc.Out, proc.Record.Steps
 	rs := redirections{out: out}
+	defer func(outer string) { sh.sharesOutput = outer }(sh.sharesOutput)
 	for _, r := range stmt.Redirs {
 		sh.redirect(r, &rs)
 	}
@@ -51,6 +54,9 @@ func (sh *shell) redirected(stmt *syntax.Stmt) flow {
 	proc.Out = rs.out
 	if stmt.Cmd == nil && proc.In != in && sh.isZsh() { // zsh shows the input of an empty command
 		proc.Print(proc.Stdin())
+	}
+	if isBareExec(stmt) && rs.out != out { // all that the shell prints from here on
+		proc.Print(value.Opaque())
 	}
 	inner := sh.compact(sh.command(stmt.Cmd))
 	proc.Out = out
@@ -113,10 +119,15 @@ func socketAddress(p string) (string, bool) {
 	return strings.Replace(p[len("/dev/tcp/"):], "/", ":", 1), true
 }
 
-// keepsInput reports whether a statement is like exec <FILE, which redirects the shell itself.
-func keepsInput(stmt *syntax.Stmt) bool {
+// isBareExec reports whether a statement is like exec >FILE, which redirects the shell itself.
+func isBareExec(stmt *syntax.Stmt) bool {
 	call, ok := stmt.Cmd.(*syntax.CallExpr)
-	return ok && len(call.Args) == 1 && call.Args[0].Lit() == "exec" &&
+	return ok && len(call.Args) == 1 && call.Args[0].Lit() == "exec"
+}
+
+// keepsInput reports whether a statement is like exec <FILE.
+func keepsInput(stmt *syntax.Stmt) bool {
+	return isBareExec(stmt) &&
 		slices.ContainsFunc(stmt.Redirs, func(r *syntax.Redirect) bool { return r.N == nil || r.N.Value == "0" })
 }
 
@@ -147,7 +158,7 @@ func (sh *shell) redirect(r *syntax.Redirect, rs *redirections) {
 			sh.open(fd, sh.proc.Read(process.Descriptors+target))
 		}
 	default:
-		sh.redirectOutput(r, fd == "" || fd == "1", rs)
+		sh.redirectOutput(r, cmp.Or(fd, "1"), rs)
 	}
 }
 
@@ -155,12 +166,15 @@ func (sh *shell) target(r *syntax.Redirect) string {
 	return value.Join(sh.fields([]*syntax.Word{r.Word}), " ").Text
 }
 
-func (sh *shell) redirectOutput(r *syntax.Redirect, stdout bool, rs *redirections) {
+func (sh *shell) redirectOutput(r *syntax.Redirect, fd string, rs *redirections) {
+	stdout := fd == "1"
 	f := redirection{path: sh.target(r), mode: process.Overwriting, stdout: stdout}
 	switch r.Op {
 	case syntax.DplOut:
 		if strings.Trim(f.path, "0123456789-") == "" {
-			if stdout && f.path != "1" {
+			if f.path == "1" {
+				sh.sharesOutput += " " + fd
+			} else if stdout && !strs.OneOf(f.path, sh.sharesOutput) {
 				rs.out = nil
 			}
 			return
@@ -176,7 +190,7 @@ func (sh *shell) redirectOutput(r *syntax.Redirect, stdout bool, rs *redirection
 		sh.isZsh() // where >! is one operator
 	}
 	if stdout {
-		rs.out = &process.Stream{}
+		rs.out, sh.sharesOutput = &process.Stream{}, ""
 	}
 	rs.files = append(rs.files, f)
 }
@@ -197,7 +211,12 @@ func (sh *shell) pipe(c *syntax.BinaryCmd) flow {
 	outer, mustSucceed := sh.context, proc.MustSucceed
 	sh.checked = sh.checked && sh.pipefail
 	proc.MustSucceed = mustSucceed && sh.pipefail
-	outputs, _ := sh.capture(func() flow { return sh.stmt(c.X) })
+	outputs, _ := sh.capture(func() flow {
+		if c.Op == syntax.PipeAll {
+			sh.sharesOutput = "2"
+		}
+		return sh.stmt(c.X)
+	})
 	sh.context, proc.MustSucceed = outer, mustSucceed
 
 	var result flow
@@ -238,7 +257,9 @@ func (sh *shell) lastOfPipeline(start state, stmt *syntax.Stmt) flow {
 		}
 	}
 	if slices.ContainsFunc(inner, func(e ending) bool {
-		return e.state.vars != start.vars || e.state.dirs != start.dirs || e.state.functions != start.functions
+		s := &e.state
+		return e.jump != proceeding ||
+			s.vars != start.vars || s.dirs != start.dirs || s.args != start.args || s.functions != start.functions
 	}) {
 		sh.isZsh()
 	}

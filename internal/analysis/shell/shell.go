@@ -63,10 +63,13 @@ type context struct {
 	tested     bool // it is part of a condition, where set -e does not apply
 	checked    bool // its own status decides what runs next
 	loops      int  // how many it is in
-	inFunction bool
+	outerLoops int  // how many of those are outside its function or subshell
 	mayReturn  bool // it is in a function or a sourced file
 	inTrap     bool
-	polling    bool // it is a loop's condition, which may wait for another process to change a file
+
+	frame, functionFrame int    // the innermost, and that of its function; 0 if there is none
+	sharesOutput         string // the descriptors that go where standard output does
+	polling              bool   // it is a loop's condition, which may wait for another process to change a file
 }
 
 func newShell(parent *process.Process, script Script) *shell {
@@ -226,11 +229,26 @@ func (sh *shell) modified(stmt *syntax.Stmt) flow {
 		}
 		return result
 	}
+	saves := sh.proc.Disk.Saves
 	result := sh.redirected(stmt)
-	if sh.tested || !isAtomic(stmt) {
+	if !isAtomic(stmt) {
 		return result
 	}
-	for i, e := range result {
+	if !sh.tested {
+		result = withErrexit(stmt, result)
+	}
+	for i := range result {
+		if !sh.checked && sh.proc.Disk.Saves != saves && result[i].status != lattice.Succeeds {
+			result[i].state.disk.Unchecked = true
+		}
+	}
+	return result
+}
+
+// withErrexit makes the failures of a statement end the shell where set -e is on.
+func withErrexit(stmt *syntax.Stmt, result flow) flow {
+	for i := range result {
+		e := result[i]
 		if e.jump != proceeding || e.status == lattice.Succeeds || !e.state.errexit {
 			continue
 		}
@@ -322,7 +340,7 @@ func (sh *shell) subshell(run func() flow) flow {
 func (sh *shell) apart(run func() flow) flow {
 	outer := sh.context
 	defer func() { sh.context = outer }()
-	sh.loops, sh.traps = 0, lattice.Map[trap]{}
+	sh.outerLoops, sh.traps = sh.loops, lattice.Map[trap]{}
 	return run()
 }
 

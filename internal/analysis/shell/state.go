@@ -29,7 +29,7 @@ type scope struct {
 	dirs      lattice.Set[directory]
 	args      lattice.Set[arguments]
 	functions lattice.Map[lattice.Set[function]]
-	// shadowed holds what each local variable of the current function hides.
+	// shadowed holds what the variables of each frame hide.
 	shadowed lattice.Map[shadow]
 	traps    lattice.Map[trap] // by their code
 	status   lattice.Status    // $?, which is known only at the start of a statement that checks it
@@ -89,24 +89,6 @@ func (sh *shell) join(a, b state, how joining) state {
 	}
 }
 
-// A shadow is what a local variable hides until its function returns.
-type shadow struct {
-	hidden lattice.Set[process.Binding]
-	maybe  bool // in some branch the variable is not local
-}
-
-func joinShadows(_ string, a, b shadow) shadow {
-	return shadow{a.hidden.Join(b.hidden, false), a.maybe || b.maybe || a == shadow{} || b == shadow{}}
-}
-
-// outside returns the values that the variable may have once the function has returned.
-func (s shadow) outside(inside lattice.Set[process.Binding]) lattice.Set[process.Binding] {
-	if s.maybe {
-		return s.hidden.Join(inside, false)
-	}
-	return s.hidden
-}
-
 func joinInput(a, b *value.Value) *value.Value {
 	if a == b || b == nil {
 		return a
@@ -151,19 +133,24 @@ func (o options) joinOptions(other options) options {
 // A directory is where the shell is, and where popd would take it.
 type directory struct {
 	path   string
-	pushed []string
+	pushed *directory // nil if the stack is empty
 }
 
+// unknownStack returns a directory that stands for any stack of them.
+func unknownStack() *directory { return &directory{path: effect.Hole} }
+
 func (d directory) Same(other directory) bool {
-	return d.path == other.path && slices.Equal(d.pushed, other.pushed)
+	return d.path == other.path && sameStack(d.pushed, other.pushed)
 }
+
+func sameStack(a, b *directory) bool { return a == b || a != nil && b != nil && a.Same(*b) }
 
 func (d directory) Widen(other directory) directory {
 	if d.path != other.path {
 		d.path = effect.Hole
 	}
-	if !slices.Equal(d.pushed, other.pushed) {
-		d.pushed = []string{effect.Hole}
+	if !sameStack(d.pushed, other.pushed) {
+		d.pushed = unknownStack()
 	}
 	return d
 }

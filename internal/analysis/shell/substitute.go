@@ -19,7 +19,8 @@ import (
 // are too many, exact is false, and the one text has all that any branch prints.
 func (sh *shell) capture(run func() flow) (outputs []value.Value, exact bool) {
 	outer, out, stream := sh.save(), sh.proc.Out, &process.Stream{}
-	sh.proc.Out = stream
+	defer func(outer string) { sh.sharesOutput = outer }(sh.sharesOutput)
+	sh.proc.Out, sh.sharesOutput = stream, ""
 	if sh.resume(sh.subshell(run)) {
 		outer.disk = sh.proc.Disk.Overlay
 	} else { // it never ends, but its reader may
@@ -60,7 +61,11 @@ func (sh *shell) substitute(p *syntax.CmdSubst, split bool) value.Value {
 	for i := range output.Taints {
 		output.Taints[i].Step = 0 // read before any redirection empties it
 	}
-	return output.With(strings.TrimRight(output.String(), "\n")).Guessed()
+	output = output.With(strings.TrimRight(output.String(), "\n")).Guessed()
+	if output.IsSelection() && !split && strings.Contains(output.Text, "\n") {
+		return sh.choose(append(output.AnyLine(), output))
+	}
+	return output
 }
 
 // fileToRead returns the word in $(<FILE), or nil.

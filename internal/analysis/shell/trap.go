@@ -33,12 +33,9 @@ func (sh *shell) trap(_ string, args []value.Value) flow {
 	}
 	signals, earlier := value.Texts(args[1:]), sh.traps.Get(args[0].Text)
 	set := trap{
-		code: &args[0], vars: sh.proc.Vars,
+		code: &args[0], vars: sh.globals(),
 		onFailure: earlier.onFailure || strs.AnyOf(signals, "ERR ZERR"),
 		onCommand: earlier.onCommand || strs.AnyOf(signals, "DEBUG RETURN"),
-	}
-	for name, local := range sh.shadowed.All() {
-		set.vars = set.vars.WithAny(name, local.hidden)
 	}
 	sh.traps = sh.traps.With(args[0].Text, set)
 	return sh.ends(lattice.Succeeds)

@@ -131,7 +131,7 @@ func zshSubscript(b process.Binding, index string) (items []value.Value, several
 	}
 	from, fromErr := strconv.Atoi(first)
 	to, toErr := strconv.Atoi(last)
-	if fromErr != nil || toErr != nil || b.Keys == nil || slices.ContainsFunc(b.Items, isUnknown) {
+	if fromErr != nil || toErr != nil || !b.IsArray || slices.ContainsFunc(b.Items, isUnknown) {
 		return []value.Value{value.Opaque(b.Items...)}, false
 	}
 	position := func(n int) int {

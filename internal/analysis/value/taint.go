@@ -31,7 +31,7 @@ func Merge(a, b []Taint) []Taint {
 	a = slices.Clip(a)
 	for _, t := range b {
 		limit := MaxTaints
-		if t.Secret || t.Kind == FromNetwork {
+		if t.Secret || t.Kind == FromNetwork || t.Kind == fromLines {
 			limit *= 2
 		}
 		if len(a) < limit && !slices.Contains(a, t) {
@@ -46,6 +46,7 @@ const (
 	FromSearch  effect.Source = "search"  // a name that find came upon, and nobody asked for
 	FromOperand effect.Source = "operand" // what may be a file that an unknown program read
 	fromGuess   effect.Source = "guess"   // likely, but too unsure to decide a condition
+	fromLines   effect.Source = "lines"   // only some of its lines may be there, in any order
 	fromFailure effect.Source = "failure" // the status of a command that failed
 	FromCommit  effect.Source = "commit"  // an archive of the file or folder as it is committed
 	FromCopy    effect.Source = "copy"    // all of the file that has its name for a key
@@ -53,6 +54,9 @@ const (
 	FromQuery   effect.Source = "query"   // the rows that the SQL in its name selects
 	FromNetwork effect.Source = "network"
 )
+
+// IsPatch reports whether a taint is that of the output of git diff.
+func IsPatch(t Taint) bool { return t.Kind == FromChanges }
 
 // SavesAFile reports whether the taint makes what has it a backup of a file, or of its changes.
 func (t Taint) SavesAFile() bool { return t.Kind == FromCopy || t.Kind == FromChanges }

@@ -53,6 +53,18 @@ func (v Value) Plus(o Taint) Value {
 // Guessed returns the value, marked as too unsure to decide a condition.
 func (v Value) Guessed() Value { return v.Plus(Taint{Kind: fromGuess}) }
 
+// Selection returns what a program such as head or sort makes of the value: some of its lines, in any order.
+func (v Value) Selection() Value { return v.Plus(Taint{Kind: fromLines}) }
+
+// IsSelection reports whether the value has been through [Value.Selection].
+func (v Value) IsSelection() bool { return slices.Contains(v.Taints, Taint{Kind: fromLines}) }
+
+// AnyLine returns values that stand for any one line of a selection.
+func (v Value) AnyLine() []Value {
+	const toldApart = 6
+	return fewer(v.Lines(), toldApart)
+}
+
 // Failure returns the status of a command that has failed. Its text stands for any number but 0.
 func Failure() Value { return Literal("1").Plus(Taint{Kind: fromFailure}) }
 
@@ -98,7 +110,9 @@ func (v Value) Downloaded() (url string, ok bool) {
 
 // Without returns the value less the taints for which drop is true.
 func (v Value) Without(drop func(Taint) bool) Value {
-	v.Taints = slices.DeleteFunc(slices.Clone(v.Taints), drop)
+	if slices.ContainsFunc(v.Taints, drop) {
+		v.Taints = slices.DeleteFunc(slices.Clone(v.Taints), drop)
+	}
 	return v
 }
 
@@ -201,13 +215,15 @@ func (v Value) Widen(other Value) Value {
 const MaxItems = 200
 
 // Fewer bounds a list by putting one partly known value for its tail.
-func Fewer(items []Value) []Value {
-	if len(items) <= MaxItems {
+func Fewer(items []Value) []Value { return fewer(items, MaxItems) }
+
+func fewer(items []Value, most int) []Value {
+	if len(items) <= most {
 		return items
 	}
-	rest := items[MaxItems]
-	for _, item := range items[MaxItems:] {
+	rest := items[most]
+	for _, item := range items[most:] {
 		rest = rest.Widen(item)
 	}
-	return append(slices.Clip(items[:MaxItems]), rest)
+	return append(slices.Clip(items[:most]), rest)
 }

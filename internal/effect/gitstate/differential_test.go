@@ -53,6 +53,18 @@ git clean -ffdx PATH
 git rm -r PATH
 git rm -rf PATH
 git merge --abort
+git merge other
+git merge
+git pull --no-rebase
+git pull --rebase
+git rebase other
+git cherry-pick other
+git checkout -- src/?
+git restore :(icase)SRC
+git add -A && git rm -r --cached PATH && git commit -m Save && rm -rf PATH
+git stash -u && git stash branch rescue && rm -rf PATH
+git fetch . +main:BRANCH
+git branch -C main BRANCH
 git stash -u && git reset --hard
 git stash && git checkout -f other
 git stash -u && rm -rf PATH
@@ -170,7 +182,8 @@ func (g *generated) commitHistory() {
 	}
 	g.git("checkout -b other", "add -f docs src extra", "commit -m Other", "checkout main", "branch twin unmerged")
 	g.write("docs/conflict", "ours")
-	g.git("commit -am Ours", "merge --squash squashed", "commit -m Squash", "tag pushed")
+	g.git("commit -am Ours", "merge --squash squashed", "commit -m Squash", "tag pushed",
+		"branch --set-upstream-to=other")
 	g.write("dist/bundle", "output")
 	if g.random.IntN(3) == 0 {
 		g.git("config submodule.recurse true")

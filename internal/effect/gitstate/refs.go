@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/pawl/internal/effect"
+	"example.com/pawl/internal/effect/site"
 )
 
 // Branch returns the branch that is checked out: "" if there is none, and
@@ -36,6 +37,36 @@ func (r *Repo) IsOnlyAtOrigin(name string) bool {
 
 func (r *Repo) hasRef(ref string) bool {
 	return r.commonFile(ref) != "" || strings.Contains(r.commonFile("packed-refs")+"\n", " "+ref+"\n")
+}
+
+// Upstream returns the remote-tracking ref that the repository's own settings give a branch, or "".
+func (r *Repo) Upstream(branch string) string {
+	_, section, _ := strings.Cut(r.commonFile("config"), `[branch "`+branch+`"]`)
+	section, _, _ = strings.Cut(section, "[")
+	settings := map[string]string{}
+	for line := range strings.Lines(section) {
+		key, text, _ := strings.Cut(line, "=")
+		settings[strings.TrimSpace(key)] = strings.TrimSpace(text)
+	}
+	if name, ok := strings.CutPrefix(settings["merge"], "refs/heads/"); ok && settings["remote"] != "." {
+		return "refs/remotes/" + settings["remote"] + "/" + name
+	}
+	return settings["merge"]
+}
+
+// IsAtHead reports whether the files of a branch and of the one that is checked out show the same commit.
+func (r *Repo) IsAtHead(branch string) bool {
+	current, _ := r.site.HeadBranch(r.Root)
+	if !strings.HasPrefix(branch, "refs/") {
+		branch = "refs/heads/" + branch
+	}
+	id := r.commonFile("refs/heads/" + current)
+	return id != "" && id == r.commonFile(branch)
+}
+
+// IsLocked reports whether git has left its lock on the index, and so refuses to change it.
+func (r *Repo) IsLocked() bool {
+	return r.site.Lstat(r.site.GitDir(r.Root)+"/index.lock").Kind == site.Regular
 }
 
 // HasStash reports whether anything is stashed.

@@ -69,10 +69,10 @@ func TestReach(t *testing.T) {
 
 func TestOptionsThatDoMoreAreUndescribed(t *testing.T) {
 	for line, want := range map[string]string{
-		"sort --compress-program=x f": "--compress-program", "sort $": Hole, "find . -fprint f": "--fprint",
+		"sort --compress-program=x f": "--compress-program", "sort $": Hole, "find . -fprintf f": "--fprintf",
 		"git grep -Ovi x": "-O", "git diff --ext-diff": "--ext-diff", "git fetch --upload-pack=x": "--upload-pack",
 		"git log $": Hole, "gh pr view --web": "--web", "file -C": "-C", "rm src --help": "--help",
-		"curl --trace f x": "--trace", "tar --to-command=x -xf a": "--to-command", "uv run --new x y": "--new",
+		"curl --trace f x": "--trace", "tar --rsh-command=x -xf a": "--rsh-command", "uv run --new x y": "--new",
 	} {
 		if got := Parse(words(line)).Undescribed(); len(got) == 0 || got[0] != want {
 			t.Errorf("%s: %q are not described, want %q", line, got, want)

@@ -2,29 +2,51 @@
 // than a filter from input to output. Whatever it does not understand counts as more.
 package filter
 
-import "strings"
+import (
+	"strings"
 
-// Extras is what a program of sed does beside filtering.
-type Extras struct {
+	"example.com/pawl/internal/analysis/strs"
+)
+
+// A SedProgram is what a program of sed does.
+type SedProgram struct {
+	Edits    []Edit // its substitutions on every line, and its deletions by a pattern
+	DoesMore bool   // it has other commands too
+
 	Reads, Writes []string // the files of its r and w commands
 	RunsCode      bool     // it starts a command, or could not be read
 }
 
+// An Edit is s/pattern/with/flags, or /pattern/d.
+type Edit struct {
+	Pattern, With, Flags string
+	Deletes              bool
+}
+
 // Sed reads a program of GNU or BSD sed.
-func Sed(program string) Extras {
+func Sed(program string) SedProgram {
 	s := sedScanner{rest: program}
 	for !s.RunsCode {
 		if s.skip(" \t\r\n;{}"); s.rest == "" {
 			break
 		}
-		s.addresses()
-		s.command()
+		start := s.rest
+		pattern := s.addresses()
+		address := strings.TrimSpace(start[:len(start)-len(s.rest)])
+		switch edit := s.command(); {
+		case edit.Deletes && len(address) == len(pattern)+len("//") && pattern != "":
+			s.Edits = append(s.Edits, Edit{Pattern: pattern, Deletes: true})
+		case edit.Pattern != "" && address == "":
+			s.Edits = append(s.Edits, edit)
+		default:
+			s.DoesMore = true
+		}
 	}
-	return s.Extras
+	return s.SedProgram
 }
 
 type sedScanner struct {
-	Extras
+	SedProgram
 	rest string
 }
 
@@ -52,34 +74,38 @@ func (s *sedScanner) upTo(chars string) string {
 	return text
 }
 
-func (s *sedScanner) addresses() {
+// addresses takes what says which lines a command is for, and returns the last pattern in that.
+func (s *sedScanner) addresses() (pattern string) {
 	for !s.RunsCode {
 		switch s.skip("0123456789$,~+! \t"); {
 		case strings.HasPrefix(s.rest, "/"):
-			s.delimited(s.next(), true)
+			pattern = s.delimited(s.next(), true)
 		case strings.HasPrefix(s.rest, `\`):
 			s.next()
-			s.delimited(s.next(), true)
+			pattern = s.delimited(s.next(), true)
 		default:
-			return
+			return pattern
 		}
 		s.skip("IM")
 	}
+	return pattern
 }
 
-// delimited takes text up to and with a delimiter. In a regular expression, one within
-// brackets does not count.
-func (s *sedScanner) delimited(delimiter byte, isRegexp bool) {
+// delimited takes text up to and with a delimiter, and returns it without. In a regular
+// expression, one within brackets does not count.
+func (s *sedScanner) delimited(delimiter byte, isRegexp bool) string {
+	start := s.rest
 	for !s.RunsCode {
 		switch c := s.next(); {
-		case c == delimiter:
-			return
+		case c == delimiter && !s.RunsCode:
+			return start[:len(start)-len(s.rest)-1]
 		case c == '\\':
 			s.next()
 		case c == '[' && isRegexp:
 			s.bracket()
 		}
 	}
+	return start
 }
 
 // bracket takes the rest of an expression such as [^]a[:digit:]].
@@ -95,9 +121,12 @@ func (s *sedScanner) bracket() {
 	}
 }
 
-func (s *sedScanner) command() {
+// command takes one command, and returns it if it is s or d.
+func (s *sedScanner) command() (edit Edit) {
 	switch c := s.next(); c {
-	case '{', '}', '=', 'd', 'D', 'g', 'G', 'h', 'H', 'n', 'N', 'p', 'P', 'x', 'z', 'F':
+	case 'd':
+		edit.Deletes = true
+	case '{', '}', '=', 'D', 'g', 'G', 'h', 'H', 'n', 'N', 'p', 'P', 'x', 'z', 'F':
 	case 'l', 'q', 'Q':
 		s.skip(" 0123456789")
 	case ':', 'b', 't', 'T':
@@ -113,12 +142,17 @@ func (s *sedScanner) command() {
 		s.Writes = append(s.Writes, strings.TrimLeft(s.upTo("\n"), " \t"))
 	case 's', 'y':
 		delimiter := s.next()
-		s.delimited(delimiter, c == 's')
-		s.delimited(delimiter, false)
+		pattern := strs.Unescape(s.delimited(delimiter, c == 's'), string(delimiter))
+		with := strs.Unescape(s.delimited(delimiter, false), string(delimiter))
+		flags := s.rest
 		s.skip("0123456789gpiImM") // the flags w and e are then read as the commands that they are like
+		if c == 's' {
+			edit = Edit{Pattern: pattern, With: with, Flags: flags[:len(flags)-len(s.rest)]}
+		}
 	default:
 		s.RunsCode = true
 	}
+	return edit
 }
 
 // text takes the lines that a, i and c add. A backslash carries them on to the next line.

@@ -67,6 +67,8 @@ func (g command) readCheckout() checkout {
 	switch {
 	case g.Has("--patch") || g.Command == "restore" && g.Has("--staged") && !g.Has("--worktree"):
 		return checkout{}
+	case g.Has("--pathspec-from-file") && g.Command != "reset":
+		return checkout{[]string{wholeTree}, g.Has("--staged") || first != "", cmp.Or(g.Value("--source"), first)}
 	case g.Command == "restore":
 		return checkout{program.Texts(g.Rest()), g.Has("--staged"), g.Value("--source")}
 	case g.Command != "checkout" || g.Has("-b -B --orphan"):
@@ -88,7 +90,7 @@ func (g command) readCheckout() checkout {
 
 // isPathspec tells a path from the name of a branch.
 func (g command) isPathspec(word string) bool {
-	if word == "." || word == wholeTree || strings.Contains(word, "*") {
+	if word == "." || strings.HasPrefix(word, ":") || strings.ContainsAny(word, "*?[") {
 		return true
 	}
 	kind := g.Disk.KindOf(g.Resolve(word, false))
@@ -122,6 +124,9 @@ func (g command) overwriteUntracked(c checkout, forced []scope) {
 	} else if strs.OneOf(g.Command, "checkout switch") && g.repo.IsOnlyAtOrigin(source) {
 		source = "origin/" + source
 	}
+	if g.repo.IsAtHead(source) && len(forced) == 0 {
+		return
+	}
 	var inTheWay []scope
 	for _, p := range g.repo.FilesOnlyIn(source) {
 		selected := len(c.pathspecs) == 0 || slices.ContainsFunc(forced, func(s scope) bool { return s.has(p) })
@@ -129,7 +134,7 @@ func (g command) overwriteUntracked(c checkout, forced []scope) {
 			inTheWay = append(inTheWay, scope{path: p})
 		}
 	}
-	if g.Command == "merge" && len(inTheWay) > 0 {
+	if strs.OneOf(g.Command, "merge pull cherry-pick") && len(inTheWay) > 0 {
 		brought := g.repo.ChangedSinceFork(source)
 		inTheWay = slices.DeleteFunc(inTheWay, func(s scope) bool { return !brought[s.path] })
 	}

@@ -10,6 +10,7 @@ import (
 	"example.com/pawl/internal/effect"
 	"example.com/pawl/internal/effect/gitstate"
 	"example.com/pawl/internal/effect/program"
+	"example.com/pawl/internal/effect/site"
 )
 
 // A scope is what one pathspec selects: all at or below a path, or what a pattern matches there.
@@ -37,17 +38,28 @@ func (g command) scopes(pathspecs []string, verb string) []scope {
 		} else if ok {
 			spec = "."
 		}
-		p := g.Resolve(spec, false).Path
-		if rest, ok := strings.CutPrefix(spec, ":/"); ok {
-			p = path.Join(g.repo.Root, rest)
-		}
-		if pattern := strings.ReplaceAll(p, effect.Hole, "*"); strings.Contains(pattern, "*") {
-			scopes = append(scopes, scope{g.repo.Root, pattern})
-		} else {
-			scopes = append(scopes, scope{path: p})
-		}
+		scopes = append(scopes, g.scopeOf(spec))
 	}
 	return scopes
+}
+
+// scopeOf returns what one pathspec selects, or more.
+func (g command) scopeOf(spec string) scope {
+	p := g.Resolve(spec, false).Path
+	if rest, ok := strings.CutPrefix(spec, ":/"); ok {
+		p = path.Join(g.repo.Root, rest)
+	} else if strings.HasPrefix(spec, ":(") { // such as :(icase) or :(glob)
+		p = g.repo.Root
+	}
+	pattern := strings.ReplaceAll(p, effect.Hole, "*")
+	isPlain := !strings.ContainsAny(strings.TrimPrefix(pattern, g.repo.Root), "*?[")
+	if isPlain || !strings.Contains(pattern, "*") && g.Site.Lstat(p).Kind != site.Absent { // as is pages/[id].js
+		return scope{path: p}
+	}
+	if rest, ok := strings.CutPrefix(pattern, g.repo.Root); ok {
+		pattern = effect.QuoteGlob(g.repo.Root) + rest
+	}
+	return scope{g.repo.Root, pattern}
 }
 
 // changesWhere returns the changes in some scopes for which goes is true.
@@ -73,7 +85,7 @@ func (g command) discard(r *disk.Repo, changes []gitstate.Change, verb string) (
 			g.ReportLoss(effect.File{Path: c.Path, Named: c.Path}, true, verb, d)
 		}
 		if c.Ignored() {
-			g.Disk.DoubtDir(effect.File{Path: c.Path, Named: c.Path})
+			g.Disk.Doubt(effect.File{Path: c.Path, Named: c.Path})
 		}
 		if grave = grave || d.IsGrave(); grave && i >= screenful {
 			break
@@ -119,11 +131,36 @@ func (g command) clean() {
 		dir := path.Dir(c.Path)
 		return g.Has("-d") || len(g.Rest()) > 0 || dir == g.tree.Path || !untouched || g.repo.TracksAny(dir)
 	}), "delete")
+	for _, s := range scopes {
+		g.cleanNew(s, excluded)
+	}
+}
+
+// cleanNew removes the new files that the call has moved or saved something to.
+func (g command) cleanNew(s scope, excluded []string) {
+	paths := []string{s.path}
+	for p := range g.Disk.EntriesIn(effect.File{Path: s.path}) {
+		paths = append(paths, p)
+	}
+	for _, p := range paths {
+		e, rest := g.Disk.EntryOf(effect.File{Path: p})
+		if e == nil || rest != "" || !e.Matters() || g.Site.Lstat(p).Kind != site.Absent ||
+			!s.has(p) || strs.IsExcluded(p, excluded) || g.repo.IsStaged(p) == lattice.Succeeds ||
+			effect.Within(p, g.repo.Root+"/.git") {
+			continue
+		}
+		if g.Has("-x") || g.repo.Ignores(p) == g.Has("-X") {
+			g.Remove(effect.Native(p), true)
+		}
+	}
 }
 
 // removeTracked follows git rm. Without force it spares the edits that it notices.
 func (g command) removeTracked() {
 	if g.Has("--cached") {
+		if g.repo != nil {
+			g.repo.Unstage()
+		}
 		return
 	}
 	forced := g.Has("--force")
@@ -141,5 +178,6 @@ func (g command) removeTracked() {
 			}
 		}
 		g.ReportLoss(g.Resolve(spec, false), true, "delete", worst)
+		g.Disk.Doubt(g.Resolve(spec, false))
 	}
 }

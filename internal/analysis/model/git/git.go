@@ -55,7 +55,7 @@ func Follow(c *invoke.Invocation, files FileModels) {
 	g.extendReach()
 	g.follow(name, files)
 	g.markShared()
-	if g.repo != nil && strs.OneOf(name, "merge tag branch checkout switch") {
+	if g.repo != nil && g.Parent.Reach > program.Looks && strs.OneOf(name, "merge tag branch checkout switch") {
 		g.repo.NoteRan(g.Parent)
 	}
 }
@@ -113,14 +113,27 @@ func (g command) merge() {
 	case g.repo == nil:
 	case g.Has("--abort --skip") && g.repo.InConflict():
 		g.resetMerge()
+	case g.Has("--abort --skip --continue --quit") || g.Command == "am" || g.Command == "revert":
 	case g.Command == "rebase" && len(rest) == 2:
+		g.bringIn(rest[0].Text, rest[1].Text)
 		g.repo.SwitchTo(rest[1].Text)
-	case g.Command == "merge":
-		for _, commit := range rest {
-			g.overwriteUntracked(checkout{source: commit.Text}, nil)
-		}
+	default:
+		g.bringIn(program.Texts(rest)...)
 	}
 	g.ActAsDescribed()
+}
+
+// bringIn reports the ignored files that a merge of some commits, or else of the upstream
+// branch, would overwrite.
+func (g command) bringIn(commits ...string) {
+	if len(commits) == 0 {
+		commits = []string{g.repo.Upstream(g.repo.Branch())}
+	}
+	for _, commit := range commits {
+		if !strings.Contains(commit, "..") {
+			g.overwriteUntracked(checkout{source: commit}, nil)
+		}
+	}
 }
 
 // exclusion returns the pattern of a pathspec such as :!dist.
@@ -257,12 +270,33 @@ func (g command) makeRepository(dir effect.File) {
 	}
 }
 
+// fetchBranches follows what fetch and pull do here. A pull is judged by what was last fetched.
+func (g command) fetchBranches(operands []string) {
+	if len(operands) < 2 && g.Command == "pull" {
+		g.bringIn()
+	}
+	for _, refspec := range operands[min(1, len(operands)):] {
+		spec, forced := strings.CutPrefix(refspec, "+")
+		from, to, _ := strings.Cut(spec, ":")
+		if g.Command == "pull" {
+			g.bringIn("refs/remotes/" + operands[0] + "/" + from)
+		}
+		to = strings.TrimPrefix(to, "refs/heads/")
+		if (forced || g.Has("--force")) && g.repo.HasBranch(to) && !g.refsDisposable() {
+			g.Effect().Loses = cmp.Or(g.Effect().Loses, g.repo.DropRef("heads", to))
+		}
+	}
+}
+
 // fetchFrom follows clone, fetch and pull.
 func (g command) fetchFrom() {
 	if g.repo != nil {
 		g.repo.Update(func(s *disk.GitState) { s.Fetched = true })
 	}
 	rest := g.Rest()
+	if g.repo != nil && g.Command != "clone" {
+		g.fetchBranches(program.Texts(rest))
+	}
 	if len(rest) == 0 {
 		return
 	}

@@ -28,7 +28,7 @@ func (g command) eachRef(n int, describe func(i int, e *effect.Effect)) {
 // changeBranches follows git branch and git update-ref.
 func (g command) changeBranches() {
 	names := program.Texts(g.Rest())
-	deletes, forced := g.Has("--delete -D"), g.Has("--force -D -M") || g.Command == "update-ref"
+	deletes, forced := g.Has("--delete -D"), g.Has("--force -D -M -C") || g.Command == "update-ref"
 	if g.Has("--move -M") && g.repo != nil && (len(names) == 1 || len(names) == 2 && names[0] == g.repo.Branch()) {
 		defer g.repo.SwitchTo(names[len(names)-1])
 	}
@@ -36,7 +36,7 @@ func (g command) changeBranches() {
 	case g.Has("--remotes") || !deletes && !forced || len(names) == 0 || g.refsDisposable():
 		g.tell()
 		return
-	case g.Has("--move -M"):
+	case g.Has("--move -M --copy -C"):
 		if names = names[len(names)-1:]; names[0] == g.repo.Branch() {
 			return
 		}

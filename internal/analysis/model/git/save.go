@@ -77,6 +77,9 @@ func (g command) commit() {
 	if r == nil {
 		return
 	}
+	if g.Parent.Reach >= program.RunsCode && !g.Has("--no-verify") { // a hook may refuse it
+		g.Record.Mishaps++
+	}
 	branch := r.Branch()
 	if paths := g.paths(g.Rest()); len(paths) > 0 {
 		r.Save(branch, false, paths...)
@@ -90,7 +93,7 @@ func (g command) commit() {
 }
 
 func (g command) paths(pathspecs []program.Arg) []string {
-	if len(g.excluded) > 0 {
+	if len(g.excluded) > 0 || g.Has("--pathspec-from-file") {
 		return []string{effect.Hole} // some, but which is not followed
 	}
 	paths := make([]string, len(pathspecs))
@@ -118,13 +121,16 @@ func (g command) stash() {
 			g.Effect().Loses = effect.LosesWork
 		}
 	case r == nil:
-	case strs.OneOf(action, "pop apply"):
+	case strs.OneOf(action, "pop apply branch"):
 		r.Unsave(disk.InStash)
-		if action == "pop" {
+		if action != "apply" {
 			named = ""
 		}
 		r.Update(func(s *disk.GitState) { s.Applied = named })
 	case strs.OneOf(action, "save push") && !g.Has("--patch --staged"):
+		if r.InConflict() || r.IsLocked() {
+			g.Record.Mishaps++
+		}
 		paths := g.paths(rest)
 		if action == "save" || len(paths) == 0 {
 			paths = []string{r.Root}

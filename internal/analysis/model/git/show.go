@@ -39,7 +39,7 @@ func (g command) show(name string) {
 	if name == "log" && !g.Has("--patch") {
 		parts = nil
 	}
-	g.Output(value.Opaque(parts...))
+	g.OutputWhole(value.Opaque(parts...))
 }
 
 // isUnknownSecret reports whether a path names secrets that git has never tracked, and so cannot show.
