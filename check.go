@@ -25,8 +25,11 @@ type Call struct {
 func (g *Guard) Check(ctx context.Context, call Call) (decision.Decision, error) {
 	input, err := json.Marshal(call.Input)
 	if err != nil {
-		return decision.Decision{Version: decision.Version, Verdict: hook.Deny}, fmt.Errorf("pawl: the input of %s: %w", call.Tool, err)
+		denied := decision.Decision{Version: decision.Version, Verdict: hook.Deny}
+		return denied, fmt.Errorf("pawl: the input of %s: %w", call.Tool, err)
 	}
-	e := &hook.Event{Name: hook.PreToolUse, SessionID: sessionOf(ctx), Cwd: call.Dir, ToolName: call.Tool, ToolInput: input}
+	e := &hook.Event{
+		Name: hook.PreToolUse, SessionID: sessionOf(ctx), Cwd: call.Dir, ToolName: call.Tool, ToolInput: input,
+	}
 	return g.guard.Data(g.guard.Check(ctx, e)), nil
 }

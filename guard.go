@@ -37,7 +37,8 @@ func WithLedger(path string) Option {
 // WithAudit keeps an audit trail in a directory.
 func WithAudit(dir string) Option {
 	return func(c *guard.Config) {
-		c.Audit = audit.Open(dir, audit.Options{Redactor: c.Redactor, Keep: c.Policy.AuditKeep, MaxSize: c.Policy.AuditSize})
+		options := audit.Options{Redactor: c.Redactor, Keep: c.Policy.AuditKeep, MaxSize: c.Policy.AuditSize}
+		c.Audit = audit.Open(dir, options)
 	}
 }
 
@@ -46,7 +47,8 @@ func WithAudit(dir string) Option {
 // its memory lasts as long as the process, and it keeps no audit trail.
 func New(text string, options ...Option) (*Guard, error) {
 	l, _ := layout.New(".") // a service may have no home, and then ~ is unknown
-	sources, err := layers.WithIncludes(policy.Source{Layer: policy.User, Path: layout.PolicyName, Text: []byte(text)}, l.Home)
+	source := policy.Source{Layer: policy.User, Path: layout.PolicyName, Text: []byte(text)}
+	sources, err := layers.WithIncludes(source, l.Home)
 	if err != nil {
 		return nil, err
 	}

@@ -148,7 +148,8 @@ func (c *toolCall) rewrite(answer hook.Answer) error {
 func (c *toolCall) allowed() bool {
 	return slices.ContainsFunc(c.agent.Allow, func(name string) bool {
 		server := strings.TrimSuffix(name, "__*")
-		return name == "*" || name == c.Tool || strings.Count(server, "__") == 1 && strings.HasPrefix(c.Tool, server+"__")
+		namesServer := strings.Count(server, "__") == 1 && strings.HasPrefix(c.Tool, server+"__")
+		return name == "*" || name == c.Tool || namesServer
 	})
 }
 

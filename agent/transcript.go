@@ -29,7 +29,9 @@ func (s *Session) transcriptLine(m Message) any {
 	type object = map[string]any
 	content := []object{}
 	for _, r := range m.Results {
-		content = append(content, object{"type": "tool_result", "tool_use_id": r.CallID, "content": r.Text, "is_error": r.IsError})
+		content = append(content, object{
+			"type": "tool_result", "tool_use_id": r.CallID, "content": r.Text, "is_error": r.IsError,
+		})
 	}
 	if m.Text != "" {
 		content = append(content, object{"type": "text", "text": m.Text})

@@ -63,7 +63,9 @@ func run(only string, runs int, traffic, keep bool) error {
 		return b.timeTraffic(flag.Args())
 	}
 
-	chosen := slices.DeleteFunc(b.scenarios(), func(s scenario) bool { return s.name != yardstick && !filter.MatchString(s.name) })
+	chosen := slices.DeleteFunc(b.scenarios(), func(s scenario) bool {
+		return s.name != yardstick && !filter.MatchString(s.name)
+	})
 	proxies := slices.DeleteFunc(proxyScenarios(), func(s proxyScenario) bool { return !filter.MatchString(s.name) })
 	if len(chosen) == 1 && len(proxies) == 0 && !filter.MatchString(yardstick) {
 		return fmt.Errorf("no scenario matches %q", only)

@@ -59,7 +59,9 @@ type sample struct {
 // that nothing in this process runs while the clock does.
 func (s *subject) start(c call, dir string, wrapper ...string) (sample, error) {
 	s.calls++
-	event := clienttest.Call{Tool: c.tool, Input: c.input, Result: c.result, Project: s.scene.Project, Dir: dir, ID: strconv.Itoa(s.calls)}
+	event := clienttest.Call{
+		Tool: c.tool, Input: c.input, Result: c.result, Project: s.scene.Project, Dir: dir, ID: strconv.Itoa(s.calls),
+	}
 	in, out := filepath.Join(s.scene.Home, "stdin"), filepath.Join(s.scene.Home, "stdout")
 	if err := os.WriteFile(in, event.Payload(s.agent), 0o600); err != nil {
 		return sample{}, err

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -35,7 +36,7 @@ func (b *bench) openSession(policy string, wrapper ...string) (*mcpSession, erro
 	if err != nil {
 		return nil, err
 	}
-	argv := append(wrapper, b.program("billing"), filepath.Join(scene.Home, "refunds.jsonl")) //nolint:gocritic // wrapper is not used again
+	argv := slices.Concat(wrapper, []string{b.program("billing"), filepath.Join(scene.Home, "refunds.jsonl")})
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stderr = scene.Project, scene.env, os.Stderr
 	in, inErr := cmd.StdinPipe()
@@ -44,8 +45,9 @@ func (b *bench) openSession(policy string, wrapper ...string) (*mcpSession, erro
 		return nil, err
 	}
 	s := &mcpSession{cmd: cmd, in: in, out: bufio.NewReader(out)}
-	_, err = s.ask(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},` +
-		`"clientInfo":{"name":"bench","version":"1"}}}` + "\n" + `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
+	_, err = s.ask(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25",` +
+		`"capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}` + "\n" +
+		`{"jsonrpc":"2.0","method":"notifications/initialized"}`)
 	return s, err
 }
 
@@ -58,7 +60,8 @@ func (s *mcpSession) ask(request string) ([]byte, error) {
 
 func (s *mcpSession) refund(id int) error {
 	began := time.Now()
-	answer, err := s.ask(fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"process_refund",`+
+	answer, err := s.ask(fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call",`+
+		`"params":{"name":"process_refund",`+
 		`"arguments":{"order_id":"A-1001","customer_id":"c0","amount":1}}}`, id))
 	s.times = append(s.times, time.Since(began))
 	if err == nil && !bytes.Contains(answer, []byte("refunded")) {

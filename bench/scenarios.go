@@ -58,7 +58,8 @@ func printed(output string) call {
 }
 
 func refund(amount int) call {
-	return call{tool: "mcp__billing__process_refund", input: args{"order_id": "A-1001", "customer_id": "c0", "amount": amount}}
+	input := args{"order_id": "A-1001", "customer_id": "c0", "amount": amount}
+	return call{tool: "mcp__billing__process_refund", input: input}
 }
 
 func (b *bench) scenarios() []scenario {
@@ -86,16 +87,27 @@ func (b *bench) scenarios() []scenario {
 		{name: "large: 3,000 rules", policy: policyOf(3000), call: everyday},
 		{name: "large: 500 commands", policy: usual, call: shell(strings.Repeat("go vet ./src | tail -20\n", 250))},
 		{name: "large: checkpoint, 5,000 files", policy: usual, call: everyday, prepare: fillRepository, slow: true},
-		{name: "large: git, 5,000 files", policy: usual, call: shell("git reset --hard"), stopped: true, prepare: fillRepository, slow: true},
+		{
+			name: "large: git, 5,000 files", policy: usual, call: shell("git reset --hard"),
+			stopped: true, prepare: fillRepository, slow: true,
+		},
 	}
 	for _, agent := range clienttest.Agents() {
 		if agent != claude.Name {
-			all = append(all, scenario{name: "dialect " + agent, agent: agent, policy: usual, call: everyday, versus: "shell call"})
+			all = append(all, scenario{
+				name: "dialect " + agent, agent: agent, policy: usual, call: everyday, versus: "shell call",
+			})
 		}
 	}
 	return append(all,
-		scenario{name: "peer: bash, jq and awk", argv: []string{"bash", "-c", capScript}, call: refund(750), stopped: true, slow: true},
-		scenario{name: "peer: cc-safety-net", argv: []string{peer("cc-safety-net"), "hook", "--claude-code"}, call: everyday, slow: true},
+		scenario{
+			name: "peer: bash, jq and awk", argv: []string{"bash", "-c", capScript},
+			call: refund(750), stopped: true, slow: true,
+		},
+		scenario{
+			name: "peer: cc-safety-net", argv: []string{peer("cc-safety-net"), "hook", "--claude-code"},
+			call: everyday, slow: true,
+		},
 	)
 }
 
@@ -130,7 +142,8 @@ func policyOf(n int) string {
 	var policy strings.Builder
 	policy.WriteString("[[limit]]\nid = \"refund-cap\"\ntool = \"process_refund\"\nfield = \"amount\"\nmax = 500\n")
 	for i := range n - 1 {
-		fmt.Fprintf(&policy, "\n[[rule]]\nid = \"rule-%d\"\nverdict = \"deny\"\n%s\nreason = \"The team has agreed not to do this.\"\n",
+		fmt.Fprintf(&policy, "\n[[rule]]\nid = \"rule-%d\"\nverdict = \"deny\"\n%s\n"+
+			"reason = \"The team has agreed not to do this.\"\n",
 			i, fmt.Sprintf(triggers[i%len(triggers)], i))
 	}
 	return policy.String()

@@ -39,7 +39,9 @@ func (b *bench) newScene(policy string) (*scene, error) {
 	s.env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "LANG=C.UTF-8"}
 	// This is how Claude Code shows a hook that the fence is installed.
 	s.env = append(s.env, "CLAUDECODE=1", fence.PrefixVariable+"="+b.program("pawl-hook"))
-	files := map[string]string{".gitignore": ".env\n", ".env": "API_KEY=made-up-4f9a1c77b2\n", "go.mod": "module shop\n"}
+	files := map[string]string{
+		".gitignore": ".env\n", ".env": "API_KEY=made-up-4f9a1c77b2\n", "go.mod": "module shop\n",
+	}
 	for i := range 50 {
 		files[fmt.Sprintf("src/part%d.go", i)] = "package shop\n"
 	}
@@ -47,7 +49,8 @@ func (b *bench) newScene(policy string) (*scene, error) {
 		files[layout.PolicyName] = policy
 	}
 	return s, errors.Join(
-		s.write(files), s.git("init", "--initial-branch=main"), s.git("add", "--all"), s.git("commit", "--message=Start"),
+		s.write(files),
+		s.git("init", "--initial-branch=main"), s.git("add", "--all"), s.git("commit", "--message=Start"),
 		s.write(map[string]string{"src/part0.go": "package shop // uncommitted\n"}),
 	)
 }
@@ -59,7 +62,9 @@ func (s *scene) write(files map[string]string) error {
 	for name, content := range files {
 		path := filepath.Join(s.Project, name)
 		err := errors.Join(
-			os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644), os.Chtimes(path, then, then),
+			os.MkdirAll(filepath.Dir(path), 0o755),
+			os.WriteFile(path, []byte(content), 0o644),
+			os.Chtimes(path, then, then),
 		)
 		if err != nil {
 			return err

@@ -60,7 +60,8 @@ func replacePath(text, path, with string) string {
 	if path == "" {
 		return text
 	}
-	return regexp.MustCompile(`[\w.-]?`+regexp.QuoteMeta(path)+`[\w.-]?`).ReplaceAllStringFunc(text, func(match string) string {
+	withNeighbours := regexp.MustCompile(`[\w.-]?` + regexp.QuoteMeta(path) + `[\w.-]?`)
+	return withNeighbours.ReplaceAllStringFunc(text, func(match string) string {
 		if match == path {
 			return with
 		}
@@ -102,7 +103,8 @@ func (b *bench) timeTraffic(paths []string) error {
 
 	wall, cpu := medians(guard.wall, len(recordings)), medians(guard.cpu, len(recordings))
 	table := newTable(fmt.Sprintf("%d commands\twall\tx empty\tCPU\tx empty", len(recordings)))
-	fmt.Fprintf(table, "%s\t%s\t%s\n", yardstick, against(empty.wall, empty.wall, 0.5), against(empty.cpu, empty.cpu, 0.5))
+	fmt.Fprintf(table, "%s\t%s\t%s\n",
+		yardstick, against(empty.wall, empty.wall, 0.5), against(empty.cpu, empty.cpu, 0.5))
 	for _, row := range []struct {
 		name string
 		q    float64

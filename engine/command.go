@@ -75,7 +75,8 @@ func newCommand(ctx context.Context, call *Call, elsewhere bool) *exec.Cmd {
 		words := h.Expand(project, append([]string{command}, args...))
 		return proc.Command(ctx, words[0], words[1:]...)
 	case h.Shell == "powershell":
-		return proc.Command(ctx, "pwsh", "-NoProfile", "-NonInteractive", "-Command", h.Expand(project, []string{command})[0])
+		line := h.Expand(project, []string{command})[0]
+		return proc.Command(ctx, "pwsh", "-NoProfile", "-NonInteractive", "-Command", line)
 	case h.Shell == "bash" && lenient:
 		return proc.Command(ctx, "bash", "-c", command)
 	}
@@ -90,8 +91,10 @@ func (e *Engine) environment(set *settings.Set, h *settings.Hook, event *hook.Ev
 	if event.Client.Unattended {
 		attended = "0"
 	}
-	env := append(set.Environ(h, e.project(event)), "CLAUDE_CODE_SESSION_ID="+event.SessionID, "CLAUDE_CODE_SESSION_ATTENDED="+attended)
-	if e.opts.EnvFile != "" && slices.Contains([]hook.Name{hook.SessionStart, hook.Setup, hook.CwdChanged, hook.FileChanged}, event.Name) {
+	env := append(set.Environ(h, e.project(event)),
+		"CLAUDE_CODE_SESSION_ID="+event.SessionID, "CLAUDE_CODE_SESSION_ATTENDED="+attended)
+	maySetVariables := []hook.Name{hook.SessionStart, hook.Setup, hook.CwdChanged, hook.FileChanged}
+	if e.opts.EnvFile != "" && slices.Contains(maySetVariables, event.Name) {
 		env = append(env, "CLAUDE_ENV_FILE="+e.opts.EnvFile)
 	}
 	if e.opts.Mode == settings.Strict {

@@ -221,12 +221,13 @@ func (f *firing) confirm(ctx context.Context, slots []*slot) {
 		}
 		// A later rewrite may overrule an earlier one, but not from below.
 		overruled := slices.ContainsFunc(slots, func(later *slot) bool {
-			return later.after != nil && s.hook != nil && later.hook != nil && s.hook.File.Outranks(later.hook.File.Source)
+			return later.after != nil && s.hook != nil && later.hook != nil &&
+				s.hook.File.Outranks(later.hook.File.Source)
 		})
 		if s.after == nil || (overruled || s.fn != nil) && undone(s.before, s.after, f.event.ToolInput, wanted) {
 			f.outcomes[s.outcome].Answer = hook.Answer{
 				Verdict: hook.Deny,
-				Reason:  fmt.Sprintf("A later hook rewrote the input to something that the hook %s does not accept.", s.name),
+				Reason:  "A later hook rewrote the input to something that the hook " + s.name + " does not accept.",
 			}
 		}
 	}
@@ -242,6 +243,7 @@ func (f *firing) start(h *handler) {
 	f.outcomes = append(f.outcomes, versioned{Outcome: Outcome{Name: h.name, Hook: h.hook, Async: true}})
 	started := e.async.start(func() { e.sessions.leave(&event, e.invoke(e.background, t, h, &event)) })
 	if !started {
-		e.opts.Report(fmt.Errorf("%s hook %s: not started: %d async hooks are running, or the engine is closed", event.Name, h.name, maxAsync))
+		e.opts.Report(fmt.Errorf("%s hook %s: not started: %d async hooks are running, or the engine is closed",
+			event.Name, h.name, maxAsync))
 	}
 }

@@ -79,11 +79,13 @@ func (e *Engine) invoke(ctx context.Context, t *table, h *handler, event *hook.E
 	} else if ctx.Err() == nil {
 		e.opts.Report(err)
 	}
-	if o.Answer.Verdict != hook.Deny && e.failureBlocks(h, event.Name, ctx.Err() != nil || errors.Is(o.Err, errMalformed)) {
+	if o.Answer.Verdict != hook.Deny &&
+		e.failureBlocks(h, event.Name, ctx.Err() != nil || errors.Is(o.Err, errMalformed)) {
 		o.Answer = hook.Answer{Verdict: hook.Deny, Reason: fmt.Sprintf("The hook %s failed: %v", h.name, o.Err)}
 	}
 	if h.fn != nil && h.failClosed && afterTool(event.Name) { // it may have been about to redact
-		o.Answer.UpdatedOutput = jsonvalue.AppendString(nil, "The tool ran, but its result is withheld, because the hook "+h.name+" failed.")
+		notice := "The tool ran, but its result is withheld, because the hook " + h.name + " failed."
+		o.Answer.UpdatedOutput = jsonvalue.AppendString(nil, notice)
 	}
 	return o
 }
@@ -94,7 +96,8 @@ func (e *Engine) failureBlocks(h *handler, event hook.Name, unheard bool) bool {
 	switch {
 	case h.hook != nil && h.hook.Async:
 		return false
-	case event.GatesTool(), event == hook.UserPromptSubmit, event == hook.UserPromptExpansion, event == hook.PreModelSwitch:
+	case event.GatesTool(),
+		event == hook.UserPromptSubmit, event == hook.UserPromptExpansion, event == hook.PreModelSwitch:
 		return h.failClosed || e.opts.FailClosed || unheard
 	case event == hook.PostToolUse:
 		return h.failClosed // which only tells the model
@@ -127,7 +130,10 @@ func (e *Engine) ask(ctx context.Context, t *table, h *handler, event *hook.Even
 	case h.hook.Type == settings.HTTP && !t.set.AllowsURL(h.hook):
 		return errors.New("allowedHttpHookUrls does not list its URL")
 	}
-	call := &Call{Hook: h.hook, Event: event, Env: e.environment(t.set, h.hook, event), Project: e.project(event), Mode: e.opts.Mode}
+	call := &Call{
+		Hook: h.hook, Event: event, Env: e.environment(t.set, h.hook, event),
+		Project: e.project(event), Mode: e.opts.Mode,
+	}
 	if call.Payload, err = event.MarshalJSON(); err != nil {
 		return fmt.Errorf("%w: %w", errMalformed, err)
 	}

@@ -80,7 +80,8 @@ func (w *watcher) reload(ctx context.Context, old *settings.Set, seen []os.FileI
 		if i := slices.IndexFunc(old.Files, func(f *settings.File) bool { return f.Path == src.Path }); i >= 0 {
 			last = old.Files[i]
 		}
-		if slices.Contains(old.Paths, src.Path) && unchanged(stat(src.Path), w.loaded[src.Path]) && (last == nil || last.Source == src) {
+		isSame := slices.Contains(old.Paths, src.Path) && unchanged(stat(src.Path), w.loaded[src.Path])
+		if isSame && (last == nil || last.Source == src) {
 			return last // also if the change was refused before
 		}
 		next := w.read(src)
@@ -136,7 +137,8 @@ func breakage(last, next *settings.File) error {
 	}
 	var broken []error
 	for _, p := range next.Problems {
-		isNew := last != nil && !slices.ContainsFunc(last.Problems, func(q settings.Problem) bool { return q.Message == p.Message })
+		repeats := func(q settings.Problem) bool { return q.Message == p.Message }
+		isNew := last != nil && !slices.ContainsFunc(last.Problems, repeats)
 		if p.Loss == settings.LosesFile || p.Loss == settings.LosesHook && isNew {
 			broken = append(broken, p)
 		}

@@ -81,7 +81,8 @@ func shortForms(a *hook.Answer, event *hook.Event, out string) error {
 	if err != nil {
 		return err
 	}
-	if decision := top.Get("permissionDecision").Str(); a.Verdict == hook.Pass && decision != "" && decision != "allow" {
+	decision := top.Get("permissionDecision").Str()
+	if a.Verdict == hook.Pass && decision != "" && decision != "allow" {
 		return errors.New("permissionDecision belongs inside hookSpecificOutput")
 	}
 	changes := top.Get("updatedInput")

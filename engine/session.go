@@ -69,7 +69,9 @@ func (s *session) refuseStop(agent string, a *hook.Answer, limit int) {
 		return
 	}
 	delete(s.stops, agent)
-	*a = hook.Answer{SystemMessage: fmt.Sprintf("The turn ends although hooks have objected %d times in a row: %s", limit+1, cmp.Or(a.Reason, a.Context))}
+	notice := fmt.Sprintf("The turn ends although hooks have objected %d times in a row: %s",
+		limit+1, cmp.Or(a.Reason, a.Context))
+	*a = hook.Answer{SystemMessage: notice}
 }
 
 func (s *session) deliver(a *hook.Answer) {
@@ -82,7 +84,8 @@ func (s *sessions) leave(event *hook.Event, o Outcome) {
 	text := strings.TrimSpace(o.Answer.Context + "\n" + o.Answer.SystemMessage)
 	wake := o.Hook.Rewake && o.Reply.Status == 2
 	if complaint := strings.TrimSpace(cmp.Or(o.Reply.Stderr, o.Reply.Stdout)); o.Reply.Status == 2 {
-		text = fmt.Sprintf("A %s hook that ran in the background objected, too late to block anything: %s", event.Name, complaint)
+		text = fmt.Sprintf("A %s hook that ran in the background objected, too late to block anything: %s",
+			event.Name, complaint)
 	}
 	if text == "" || event.Name == hook.SessionEnd {
 		return

@@ -70,7 +70,8 @@ func (a Answer) Encode(name Name) ([]byte, error) {
 	}
 	specific.putAll(&a, spec.Outputs...)
 	if len(specific) > 0 {
-		top.put("hookSpecificOutput", slices.Insert(specific, 0, member{"hookEventName", quote(nil, string(name))}), true)
+		specific = slices.Insert(specific, 0, member{"hookEventName", quote(nil, string(name))})
+		top.put("hookSpecificOutput", specific, true)
 	}
 	if len(top) == 0 {
 		return nil, nil

@@ -105,7 +105,8 @@ var specs = [...]Spec{
 		Outputs: []string{"updatedInput", "additionalContext"},
 	},
 	{
-		Name: PostToolUse, Fields: []string{"tool_name", "tool_input", "tool_response", "tool_use_id", "duration_ms", "mcp_server"},
+		Name:    PostToolUse,
+		Fields:  []string{"tool_name", "tool_input", "tool_response", "tool_use_id", "duration_ms", "mcp_server"},
 		Matcher: "tool_name", Exit2: Comments, Form: BlockForm, AsksModel: true,
 		Outputs: []string{"additionalContext", "updatedToolOutput", "classifierContext"},
 	},
@@ -116,7 +117,10 @@ var specs = [...]Spec{
 		},
 		Matcher: "tool_name", Exit2: Comments, AsksModel: true, Outputs: contextOnly,
 	},
-	{Name: PostToolBatch, Fields: []string{"tool_calls"}, Exit2: Blocks, Form: BlockForm, AsksModel: true, Outputs: contextOnly},
+	{
+		Name: PostToolBatch, Fields: []string{"tool_calls"},
+		Exit2: Blocks, Form: BlockForm, AsksModel: true, Outputs: contextOnly,
+	},
 	{
 		Name: PreSkillShellCommand, Fields: []string{"tool_name", "tool_input", "tool_use_id", "command_name"},
 		Matcher: "tool_name", Exit2: Blocks, Form: PermissionForm,
@@ -162,7 +166,10 @@ var specs = [...]Spec{
 	{Name: TaskCompleted, Fields: taskFields, Exit2: Blocks, AsksModel: true},
 	{Name: TeammateIdle, Fields: []string{"teammate_name", "team_name"}, Exit2: Blocks, AsksModel: true},
 
-	{Name: PreCompact, Fields: []string{"trigger", "custom_instructions"}, Matcher: "trigger", Exit2: Blocks, Form: BlockForm},
+	{
+		Name: PreCompact, Fields: []string{"trigger", "custom_instructions"},
+		Matcher: "trigger", Exit2: Blocks, Form: BlockForm,
+	},
 	{Name: PostCompact, Fields: []string{"trigger", "compact_summary"}, Matcher: "trigger"},
 	{Name: PreModelSwitch, Fields: modelFields, Exit2: Blocks, Form: PermissionForm},
 	{Name: PostModelSwitch, Fields: modelFields, Outputs: contextOnly},
@@ -184,7 +191,10 @@ var specs = [...]Spec{
 		Matcher: "mcp_server_name", Exit2: Blocks, Outputs: formOutputs,
 	},
 	{Name: Notification, Fields: []string{"message", "notification_type"}, Matcher: "notification_type"},
-	{Name: MessageDisplay, Fields: []string{"delta", "final"}, Timeout: 10 * time.Second, Outputs: []string{"displayContent"}},
+	{
+		Name: MessageDisplay, Fields: []string{"delta", "final"},
+		Timeout: 10 * time.Second, Outputs: []string{"displayContent"},
+	},
 }
 
 // Lookup describes the named event. An unknown event has no fields or powers.

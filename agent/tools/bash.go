@@ -43,7 +43,8 @@ func Bash(dir, envFile string) agent.Tool {
 // BashThrough is [Bash] with another way to start a command, such as a sandbox. The
 // function returns the program and the arguments that run it.
 func BashThrough(dir, envFile string, launch func(command string) []string) agent.Tool {
-	const description = "Run a Bash command. Each starts afresh in the working directory, and nothing that it starts outlives it."
+	const description = "Run a Bash command. " +
+		"Each starts afresh in the working directory, and nothing that it starts outlives it."
 	tool := agent.NewTool("Bash", description, func(ctx context.Context, in bashInput) (bashResponse, error) {
 		limit := min(cmp.Or(time.Duration(in.Timeout)*time.Millisecond, 2*time.Minute), 10*time.Minute)
 		ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("timed out after %v", limit))

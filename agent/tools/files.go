@@ -41,10 +41,12 @@ func Read(dir string) agent.Tool {
 		part := all[first:min(first+int(cmp.Or(in.Limit, 2000)), len(all))]
 		content := strings.Join(part, "")
 		if len(content) > maxRead {
-			return nil, fmt.Errorf("those lines hold more than %d KiB; ask for fewer with offset and limit", maxRead>>10)
+			return nil, fmt.Errorf("those lines hold more than %d KiB; ask for fewer with offset and limit",
+				maxRead>>10)
 		}
 		return object{"type": "text", "file": object{
-			"filePath": in.Path, "content": content, "startLine": first + 1, "numLines": len(part), "totalLines": len(all),
+			"filePath": in.Path, "content": content,
+			"startLine": first + 1, "numLines": len(part), "totalLines": len(all),
 		}}, nil
 	})
 	tool.Render = func(response json.RawMessage) string {
@@ -66,7 +68,8 @@ type writeInput struct {
 
 // Write creates and replaces files. A relative path is in dir.
 func Write(dir string) agent.Tool {
-	tool := agent.NewTool("Write", "Create a file, or replace all of one.", func(_ context.Context, in writeInput) (object, error) {
+	const description = "Create a file, or replace all of one."
+	tool := agent.NewTool("Write", description, func(_ context.Context, in writeInput) (object, error) {
 		kind := "update"
 		if info, err := os.Stat(in.Path); errors.Is(err, fs.ErrNotExist) {
 			kind = "create"
@@ -76,7 +79,8 @@ func Write(dir string) agent.Tool {
 		if err := os.MkdirAll(filepath.Dir(in.Path), 0o777); err != nil {
 			return nil, err
 		}
-		return object{"type": kind, "filePath": in.Path, "content": in.Content}, os.WriteFile(in.Path, []byte(in.Content), 0o666)
+		result := object{"type": kind, "filePath": in.Path, "content": in.Content}
+		return result, os.WriteFile(in.Path, []byte(in.Content), 0o666)
 	})
 	tool.Render = written
 	return inDir(dir, "file_path", tool)

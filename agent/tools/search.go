@@ -24,23 +24,25 @@ type searchInput struct {
 // Glob lists the files under dir whose names fit a pattern.
 func Glob(dir string) agent.Tool {
 	const description = "List the files whose path fits a pattern, such as **/*.go."
-	return inDir(dir, "path", agent.NewTool("Glob", description, func(ctx context.Context, in searchInput) (string, error) {
+	tool := agent.NewTool("Glob", description, func(ctx context.Context, in searchInput) (string, error) {
 		if !doublestar.ValidatePattern(in.Pattern) {
 			return "", doublestar.ErrBadPattern
 		}
 		return search(ctx, in.Path, func(out *proc.Buffer, path string) {
-			if rel, err := filepath.Rel(in.Path, path); err == nil && doublestar.MatchUnvalidated(in.Pattern, filepath.ToSlash(rel)) {
+			rel, err := filepath.Rel(in.Path, path)
+			if err == nil && doublestar.MatchUnvalidated(in.Pattern, filepath.ToSlash(rel)) {
 				fmt.Fprintln(out, path)
 			}
 		})
-	}))
+	})
+	return inDir(dir, "path", tool)
 }
 
 // Grep lists the files under dir that match a regular expression. It shows no
 // content, which leaves it to Read, and to the hooks on Read, to reveal any.
 func Grep(dir string) agent.Tool {
 	const description = "List the files that match a regular expression, each with the first matching line's number."
-	return inDir(dir, "path", agent.NewTool("Grep", description, func(ctx context.Context, in searchInput) (string, error) {
+	tool := agent.NewTool("Grep", description, func(ctx context.Context, in searchInput) (string, error) {
 		re, err := regexp.Compile("(?m)" + in.Pattern)
 		if err != nil {
 			return "", err
@@ -51,7 +53,8 @@ func Grep(dir string) agent.Tool {
 				fmt.Fprintf(out, "%s:%d\n", path, 1+strings.Count(text[:at[0]], "\n"))
 			}
 		})
-	}))
+	})
+	return inDir(dir, "path", tool)
 }
 
 // search visits the files under root, but for git's own, until the output is full.

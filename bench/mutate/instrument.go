@@ -96,7 +96,8 @@ func rewrite(name, root string, conditions *[]string) ([]byte, error) {
 	insertions := []insertion{{offset(file.Name.End()), `; import "example.com/pawl/internal/mutant"`}}
 	for _, c := range conditionsIn(file) {
 		start, end := offset(c.Pos()), offset(c.End())
-		insertions = append(insertions, insertion{start, fmt.Sprintf(" mutant.Of(%d, ", len(*conditions))}, insertion{end, ")"})
+		opening := fmt.Sprintf(" mutant.Of(%d, ", len(*conditions))
+		insertions = append(insertions, insertion{start, opening}, insertion{end, ")"})
 		*conditions = append(*conditions, fmt.Sprintf("%s: %.90q", files.Position(c.Pos()), source[start:end]))
 	}
 	if len(insertions) == 1 {

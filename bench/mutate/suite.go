@@ -35,7 +35,8 @@ func (s *suite) build(overlay string, patterns []string) error {
 	}
 	for i, dir := range dirs {
 		program := filepath.Join(s.dir, strconv.Itoa(i)+".test")
-		if out, err := exec.Command("go", "test", "-c", "-vet=off", "-overlay", overlay, "-o", program, dir).CombinedOutput(); err != nil {
+		build := exec.Command("go", "test", "-c", "-vet=off", "-overlay", overlay, "-o", program, dir)
+		if out, err := build.CombinedOutput(); err != nil {
 			return fmt.Errorf("%w\n%s", err, out)
 		}
 		names, err := exec.Command(program, "-test.list", "^(Test|Fuzz|Example)").Output()

@@ -12,7 +12,8 @@ import (
 )
 
 func main() {
-	child, err := os.StartProcess(os.Args[1], os.Args[1:], &os.ProcAttr{Files: []*os.File{os.Stdin, os.Stderr, os.Stderr}})
+	streams := []*os.File{os.Stdin, os.Stderr, os.Stderr}
+	child, err := os.StartProcess(os.Args[1], os.Args[1:], &os.ProcAttr{Files: streams})
 	if err != nil {
 		panic(err)
 	}

@@ -135,7 +135,8 @@ func (r Run) WantResults(t testing.TB, want ...string) {
 	}
 	for i, result := range r.Results {
 		if !strings.Contains(result.Content, want[i]) {
-			t.Errorf("of %s %v the model was told %q, want %q in it", result.Tool, result.Input, result.Content, want[i])
+			t.Errorf("of %s %v the model was told %q, want %q in it",
+				result.Tool, result.Input, result.Content, want[i])
 		}
 	}
 }

@@ -20,7 +20,11 @@ check_for_update_on_startup = false
 analytics.enabled = false
 features = { plugins = false, apps = false, daemon_auto_start = false }
 model_providers.scripted = { name = "scripted", base_url = "%s/v1", wire_api = "responses", env_key = "SCRIPTED_KEY" }
-mcp_servers.billing = { command = %q, args = [%q], required = true, startup_timeout_sec = 120, default_tools_approval_mode = "approve" }
+mcp_servers.billing.command = %q
+mcp_servers.billing.args = [%q]
+mcp_servers.billing.required = true
+mcp_servers.billing.startup_timeout_sec = 120
+mcp_servers.billing.default_tools_approval_mode = "approve"
 projects.%q.trust_level = "trusted"
 `, url, Bin("billing"), m.ledger(), m.Project))
 	args := []string{"exec", "--sandbox=danger-full-access", s.prompt()}
@@ -42,7 +46,8 @@ func (m *Machine) Gemini(s Session) Run {
 		"mcpServers": object{"billing": object{"command": Bin("billing"), "args": m.Billing()[1:]}},
 	})
 	return m.play(s, model, "gemini", []string{"--approval-mode=yolo", "-p", s.prompt()}, []string{
-		"GEMINI_API_KEY=dummy", "GOOGLE_GEMINI_BASE_URL=" + url, "GEMINI_CLI_TRUST_WORKSPACE=true", "GEMINI_CLI_NO_RELAUNCH=true",
+		"GEMINI_API_KEY=dummy", "GOOGLE_GEMINI_BASE_URL=" + url,
+		"GEMINI_CLI_TRUST_WORKSPACE=true", "GEMINI_CLI_NO_RELAUNCH=true",
 	})
 }
 

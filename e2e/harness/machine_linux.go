@@ -61,7 +61,8 @@ func New(t testing.TB) *Machine {
 		"HOME=" + m.Home, "TMPDIR=" + tmp, "LANG=C.UTF-8", "SHELL=/bin/bash",
 		"PATH=" + m.Bin + ":" + filepath.Dir(node) + ":/usr/local/bin:/usr/bin:/bin",
 	}
-	m.Write(filepath.Join(m.Home, ".gitconfig"), "[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n")
+	m.Write(filepath.Join(m.Home, ".gitconfig"),
+		"[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n")
 	m.Must("git", "init", "-q")
 	return m
 }
@@ -222,7 +223,8 @@ func (m *Machine) WantRefunds(want ...string) {
 // ApproveLast approves, as a person would, the newest code in the audit trail, if any.
 func (m *Machine) ApproveLast() {
 	m.t.Helper()
-	if codes := regexp.MustCompile("pawl approve ([^`]+)`").FindAllStringSubmatch(m.Pawl("log", "--json"), -1); codes != nil {
+	advice := regexp.MustCompile("pawl approve ([^`]+)`")
+	if codes := advice.FindAllStringSubmatch(m.Pawl("log", "--json"), -1); codes != nil {
 		m.Pawl("approve", "--yes", codes[len(codes)-1][1])
 	}
 }

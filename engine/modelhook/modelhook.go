@@ -75,7 +75,8 @@ func question(call *engine.Call) string {
 		text += "\n\nThe event: $ARGUMENTS"
 	}
 	text = strings.ReplaceAll(text, "$ARGUMENTS", string(call.Payload))
-	if name := call.Event.Name; name == hook.Stop || name == hook.SubagentStop { // whether the work is done shows only there
+	// Whether the work is done shows only in the transcript.
+	if name := call.Event.Name; name == hook.Stop || name == hook.SubagentStop {
 		text += "\n\nThe end of the session's transcript:\n" + tail(call.Event.TranscriptPath)
 	}
 	return text

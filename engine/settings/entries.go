@@ -115,7 +115,8 @@ func (p *eventParser) handlers(group *node) (list []*node) {
 	} else if kindOf(&short.Value) != '[' {
 		fix = append(fix, wrapInList(&short.Value)...)
 	}
-	p.report(ShortForm, &short.Name, cost{strict: loss}, fix, `Claude Code has no "handler" key: a group needs a "hooks" list`)
+	p.report(ShortForm, &short.Name, cost{strict: loss}, fix,
+		`Claude Code has no "handler" key: a group needs a "hooks" list`)
 	return list
 }
 
@@ -166,7 +167,8 @@ func (p *eventParser) handler(v *node) (h *Hook, ok bool) {
 	p.commonFields(h, o)
 	ownFields(h, o)
 	if h.Type == HTTP && p.spec.NoHTTP || (h.Type == Prompt || h.Type == Agent) && !p.spec.AsksModel {
-		return nil, p.report(WrongType, v, cost{LosesHook, LosesHook}, nil, "%s does not run %s handlers", h.Event, h.Type)
+		return nil, p.report(WrongType, v, cost{LosesHook, LosesHook}, nil,
+			"%s does not run %s handlers", h.Event, h.Type)
 	}
 	return h, ok
 }

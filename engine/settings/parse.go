@@ -25,7 +25,9 @@ const (
 // Parse reads one settings file, or a plugin's hooks file.
 func Parse(src Source, data []byte, mode Mode) *File {
 	if len(data) > maxSize || bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > maxBrackets {
-		return unreadable(src, 0, fmt.Errorf("the file is too large: the limits are %d MiB and %d lists and objects", maxSize>>20, maxBrackets))
+		err := fmt.Errorf("the file is too large: the limits are %d MiB and %d lists and objects",
+			maxSize>>20, maxBrackets)
+		return unreadable(src, 0, err)
 	}
 	p := &parser{File: &File{Source: src, Data: data}, mode: mode}
 	text := data
@@ -49,7 +51,8 @@ func Parse(src Source, data []byte, mode Mode) *File {
 }
 
 func unreadable(src Source, line int, err error) *File {
-	return &File{Source: src, Problems: []Problem{{Kind: Unreadable, Path: src.Path, Line: line, Message: err.Error(), Loss: LosesFile}}}
+	problem := Problem{Kind: Unreadable, Path: src.Path, Line: line, Message: err.Error(), Loss: LosesFile}
+	return &File{Source: src, Problems: []Problem{problem}}
 }
 
 func (p *parser) document(text []byte) {
@@ -61,13 +64,15 @@ func (p *parser) document(text []byte) {
 	case err != nil:
 		line := 1
 		_, _ = fmt.Sscanf(err.Error(), "hujson: line %d", &line) // the error has no field for it
-		p.Problems = unreadable(p.Source, line, fmt.Errorf("invalid JSON: %w", cmp.Or(errors.Unwrap(err), err))).Problems
+		cause := cmp.Or(errors.Unwrap(err), err)
+		p.Problems = unreadable(p.Source, line, fmt.Errorf("invalid JSON: %w", cause)).Problems
 		return
 	case kindOf(&root) != '{':
 		p.report(Unreadable, &root, cost{LosesFile, LosesFile}, nil, "the file must hold a JSON object")
 		return
 	case crowded(&root):
-		p.report(Unreadable, &root, cost{LosesFile, LosesFile}, nil, "the file is too large: an object has over %d keys", maxKeys)
+		p.report(Unreadable, &root, cost{LosesFile, LosesFile}, nil,
+			"the file is too large: an object has over %d keys", maxKeys)
 		return
 	case !root.IsStandard():
 		fix := standardize(text)
@@ -75,7 +80,8 @@ func (p *parser) document(text []byte) {
 		if text[fix[0].Start] == ',' {
 			what = "a trailing comma"
 		}
-		p.report(NotJSON, &node{StartOffset: fix[0].Start}, cost{LosesNothing, LosesFile}, fix, "%s is not valid JSON", what)
+		at := &node{StartOffset: fix[0].Start}
+		p.report(NotJSON, at, cost{LosesNothing, LosesFile}, fix, "%s is not valid JSON", what)
 	}
 	p.Spans = p.spans(&root)
 	if p.Scope != Plugin {
@@ -131,7 +137,8 @@ func (p *parser) stray(root *node, key string, m *member) {
 	case isEvent && kindOf(hooks) == '{':
 		fix = []Edit{remove(root, m), p.prepend(hooks, quote(key)+": "+p.text(&m.Value))}
 	}
-	p.report(Misplaced, &m.Name, cost{LosesHook, p.penalty(gates)}, fix, `hooks belong in the "hooks" object, not under %q`, key)
+	p.report(Misplaced, &m.Name, cost{LosesHook, p.penalty(gates)}, fix,
+		`hooks belong in the "hooks" object, not under %q`, key)
 }
 
 // holdsGate reports whether hooks that gate a tool are listed at or below a key.
@@ -158,8 +165,10 @@ func (p *parser) penalty(gates bool) Loss {
 
 func (p *parser) events(hooks *node) {
 	if kind := kindOf(hooks); kind != '{' && kind != 'n' {
-		gates := kindOf(hooks) == '[' && slices.ContainsFunc(items(hooks), func(v *node) bool { return kindOf(v) == '{' })
-		p.report(BadEntry, hooks, cost{LosesHook, p.penalty(gates)}, nil, `"hooks" must be an object whose keys are events`)
+		isObject := func(v *node) bool { return kindOf(v) == '{' }
+		gates := kindOf(hooks) == '[' && slices.ContainsFunc(items(hooks), isObject)
+		p.report(BadEntry, hooks, cost{LosesHook, p.penalty(gates)}, nil,
+			`"hooks" must be an object whose keys are events`)
 	}
 	for key, m := range members(hooks) {
 		spec, known := hook.Lookup(hook.Name(key))
@@ -183,7 +192,8 @@ func (p *parser) unknownEvent(key string, m *member) {
 		return // a note to the reader, such as "_comment"
 	}
 	if name := spell.Nearest(key, names); name != "" {
-		p.report(UnknownEvent, &m.Name, c, replace(&m.Name, quote(name)), "there is no event %q; did you mean %q?", key, name)
+		p.report(UnknownEvent, &m.Name, c, replace(&m.Name, quote(name)),
+			"there is no event %q; did you mean %q?", key, name)
 		return
 	}
 	p.report(UnknownEvent, &m.Name, c, nil, "there is no event %q", key)

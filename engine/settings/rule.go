@@ -38,7 +38,8 @@ func NewRule(event hook.Name, text string) (Rule, error) {
 	pattern, closed := strings.CutSuffix(rest, ")")
 	several := strings.Index(pattern, ")") < strings.Index(pattern, "(") && strings.Contains(pattern, ")")
 	if tool == "" || !only(tool, "_-") || open != closed || several {
-		return r, fmt.Errorf(`"if" takes one rule that names one tool in full, such as Bash(git push *); %q never holds`, text)
+		return r, fmt.Errorf(`"if" takes one rule that names one tool in full, such as Bash(git push *); `+
+			`%q never holds`, text)
 	}
 	r.Tool, r.Pattern = tool, pattern
 	return r, nil
@@ -93,7 +94,8 @@ func (r Rule) runs(line string) (found bool) {
 		}
 		// Any of the first few words after a wrapper may start the real command.
 		starts := 1
-		if slices.Contains([]string{"env", "timeout", "time", "nice", "nohup", "stdbuf", "xargs", "command"}, call.Args[0].Lit()) {
+		wrappers := []string{"env", "timeout", "time", "nice", "nohup", "stdbuf", "xargs", "command"}
+		if slices.Contains(wrappers, call.Args[0].Lit()) {
 			starts = min(len(call.Args), 8)
 		}
 		for _, word := range call.Args[:starts] {

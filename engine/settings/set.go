@@ -61,7 +61,8 @@ func (s *Set) Environ(h *Hook, project string) []string {
 			}
 		}
 	}
-	env = slices.DeleteFunc(append(env, managed...), func(entry string) bool { return environ.Withheld(entry, h.AllowedEnvVars) })
+	env = append(env, managed...)
+	env = slices.DeleteFunc(env, func(entry string) bool { return environ.Withheld(entry, h.AllowedEnvVars) })
 	if h.File.PluginRoot != "" {
 		env = append(env, "CLAUDE_PLUGIN_ROOT="+h.File.PluginRoot, "CLAUDE_PLUGIN_DATA="+h.File.PluginData)
 	}
@@ -89,7 +90,8 @@ func (s *Set) AllowsURL(h *Hook) bool {
 // projectOverridesUser, that a project's hooks replace their own for the same
 // event. A project cannot ask for it.
 func (s *Set) ProjectOverridesUser() bool {
-	return s.Mode == Lenient && slices.ContainsFunc(s.Files, func(f *File) bool { return f.Scope == User && f.ProjectOverridesUser })
+	yields := func(f *File) bool { return f.Scope == User && f.ProjectOverridesUser }
+	return s.Mode == Lenient && slices.ContainsFunc(s.Files, yields)
 }
 
 // Distinct returns the hooks that run when all of the given ones are selected.

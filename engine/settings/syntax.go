@@ -49,7 +49,8 @@ func (p *parser) report(kind Kind, at *node, c cost, fix []Edit, format string, 
 	if p.mode == Strict {
 		loss = c.strict
 	}
-	p.Problems = append(p.Problems, Problem{kind, p.Path, p.line(at.StartOffset), fmt.Sprintf(format, args...), loss, fix})
+	message := fmt.Sprintf(format, args...)
+	p.Problems = append(p.Problems, Problem{kind, p.Path, p.line(at.StartOffset), message, loss, fix})
 	return loss == LosesNothing
 }
 

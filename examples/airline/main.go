@@ -40,7 +40,8 @@ func main() {
 }
 
 func audit(in io.Reader, out io.Writer) error {
-	guard, err := pawl.New(policy, pawl.WithClock(func() time.Time { return time.Date(2024, 5, 15, 15, 0, 0, 0, time.UTC) }))
+	recordedAt := time.Date(2024, 5, 15, 15, 0, 0, 0, time.UTC)
+	guard, err := pawl.New(policy, pawl.WithClock(func() time.Time { return recordedAt }))
 	if err != nil {
 		return err
 	}

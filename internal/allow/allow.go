@@ -61,7 +61,9 @@ type Call struct {
 
 // For returns the grant that lifts the refusal in a record, which must have a Lift.
 func For(r *audit.Record, scope Scope, now time.Time) Grant {
-	return Grant{Scope: scope, Given: now, Project: r.Project, Session: r.Session, Call: r.Lift.Call, Stops: r.Lift.Stops}
+	return Grant{
+		Scope: scope, Given: now, Project: r.Project, Session: r.Session, Call: r.Lift.Call, Stops: r.Lift.Stops,
+	}
 }
 
 // Offer returns the command that lifts the refusal in a record on the machine

@@ -240,7 +240,8 @@ func (e *evaluator) binary(n *ast.BinaryNode) (any, error) {
 		text, err := toText(left)
 		return re.MatchString(text), err
 	}
-	if (left == nil || right == nil) && (n.Operator == "==" || n.Operator == "!=") && (mayBeNil(n.Left) || mayBeNil(n.Right)) {
+	isEquality := n.Operator == "==" || n.Operator == "!="
+	if isEquality && (left == nil || right == nil) && (mayBeNil(n.Left) || mayBeNil(n.Right)) {
 		return (left == nil && right == nil) == (n.Operator == "=="), nil
 	}
 	return operate(n.Operator, left, right)

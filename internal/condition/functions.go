@@ -53,8 +53,12 @@ var functions = [...]function{
 	{name: "sum", least: 1, most: 2, fold: sum},
 
 	{name: "len", least: 1, most: 1, call: length},
-	{name: "first", least: 1, most: 1, call: func(args []any) (any, error) { return lookup(args[0], decimal.NewFromInt(0)) }},
-	{name: "last", least: 1, most: 1, call: func(args []any) (any, error) { return lookup(args[0], decimal.NewFromInt(-1)) }},
+	{name: "first", least: 1, most: 1, call: func(args []any) (any, error) {
+		return lookup(args[0], decimal.NewFromInt(0))
+	}},
+	{name: "last", least: 1, most: 1, call: func(args []any) (any, error) {
+		return lookup(args[0], decimal.NewFromInt(-1))
+	}},
 	{name: "keys", least: 1, most: 1, call: func(args []any) (any, error) {
 		return members(args[0], func(m jsonvalue.Member) any { return m.Key })
 	}},
@@ -64,9 +68,15 @@ var functions = [...]function{
 
 	{name: "min", least: 1, most: many, call: func(args []any) (any, error) { return extreme(args, slices.MinFunc) }},
 	{name: "max", least: 1, most: many, call: func(args []any) (any, error) { return extreme(args, slices.MaxFunc) }},
-	{name: "abs", least: 1, most: 1, call: func(args []any) (any, error) { return apply(toNumber, decimal.Decimal.Abs, args) }},
-	{name: "ceil", least: 1, most: 1, call: func(args []any) (any, error) { return apply(toNumber, decimal.Decimal.Ceil, args) }},
-	{name: "floor", least: 1, most: 1, call: func(args []any) (any, error) { return apply(toNumber, decimal.Decimal.Floor, args) }},
+	{name: "abs", least: 1, most: 1, call: func(args []any) (any, error) {
+		return apply(toNumber, decimal.Decimal.Abs, args)
+	}},
+	{name: "ceil", least: 1, most: 1, call: func(args []any) (any, error) {
+		return apply(toNumber, decimal.Decimal.Ceil, args)
+	}},
+	{name: "floor", least: 1, most: 1, call: func(args []any) (any, error) {
+		return apply(toNumber, decimal.Decimal.Floor, args)
+	}},
 	{name: "round", least: 1, most: 1, call: func(args []any) (any, error) {
 		d, err := toNumber(args[0])
 		return d.Round(0), err
@@ -78,13 +88,27 @@ var functions = [...]function{
 	{name: "float", least: 1, most: 1, call: func(args []any) (any, error) { return toNumber(args[0]) }},
 
 	{name: "string", least: 1, most: 1, call: func(args []any) (any, error) { return toKey(args[0]) }},
-	{name: "lower", least: 1, most: 1, call: func(args []any) (any, error) { return apply(toText, strings.ToLower, args) }},
-	{name: "upper", least: 1, most: 1, call: func(args []any) (any, error) { return apply(toText, strings.ToUpper, args) }},
-	{name: "trim", least: 1, most: 1, call: func(args []any) (any, error) { return apply(toText, strings.TrimSpace, args) }},
-	{name: "hasPrefix", least: 2, most: 2, call: func(args []any) (any, error) { return onText(strings.HasPrefix, args[0], args[1]) }},
-	{name: "hasSuffix", least: 2, most: 2, call: func(args []any) (any, error) { return onText(strings.HasSuffix, args[0], args[1]) }},
-	{name: "trimPrefix", least: 2, most: 2, call: func(args []any) (any, error) { return onText(strings.TrimPrefix, args[0], args[1]) }},
-	{name: "trimSuffix", least: 2, most: 2, call: func(args []any) (any, error) { return onText(strings.TrimSuffix, args[0], args[1]) }},
+	{name: "lower", least: 1, most: 1, call: func(args []any) (any, error) {
+		return apply(toText, strings.ToLower, args)
+	}},
+	{name: "upper", least: 1, most: 1, call: func(args []any) (any, error) {
+		return apply(toText, strings.ToUpper, args)
+	}},
+	{name: "trim", least: 1, most: 1, call: func(args []any) (any, error) {
+		return apply(toText, strings.TrimSpace, args)
+	}},
+	{name: "hasPrefix", least: 2, most: 2, call: func(args []any) (any, error) {
+		return onText(strings.HasPrefix, args[0], args[1])
+	}},
+	{name: "hasSuffix", least: 2, most: 2, call: func(args []any) (any, error) {
+		return onText(strings.HasSuffix, args[0], args[1])
+	}},
+	{name: "trimPrefix", least: 2, most: 2, call: func(args []any) (any, error) {
+		return onText(strings.TrimPrefix, args[0], args[1])
+	}},
+	{name: "trimSuffix", least: 2, most: 2, call: func(args []any) (any, error) {
+		return onText(strings.TrimSuffix, args[0], args[1])
+	}},
 	{name: "split", least: 2, most: 2, call: func(args []any) (any, error) {
 		return onText(func(text, sep string) []string { return strings.SplitN(text, sep, maxSteps) }, args[0], args[1])
 	}},

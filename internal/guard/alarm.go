@@ -31,7 +31,7 @@ func (x *exchange) checkDenied(ctx context.Context) {
 		"Stop, and tell the user. %s", e.ToolName, alarmAdvice)
 	x.Verdict = hook.Deny
 	x.halt(
-		fmt.Sprintf("Pawl ended the turn: a call of %s that it had denied ran all the same. %s", e.ToolName, alarmAdvice),
+		"Pawl ended the turn: a call of " + e.ToolName + " that it had denied ran all the same. " + alarmAdvice,
 	)
 	x.record(ctx, &audit.Record{
 		Kind: audit.Alarm, Input: x.input, Rules: []string{alarmRule},

@@ -60,7 +60,8 @@ func (x *exchange) openGranted(blocks []fence.Block) []fence.Block {
 
 // isPinned reports whether opening a block would lift something managed or a team's.
 func (x *exchange) isPinned(b fence.Block) bool {
-	if required := x.Policy.Fence.Required; b.Action == fence.Escalate && required != nil && required.Layer <= policy.Team {
+	required := x.Policy.Fence.Required
+	if b.Action == fence.Escalate && required != nil && required.Layer <= policy.Team {
 		return true
 	}
 	opened := effect.Effect{File: effect.File{Path: b.Scope, Named: b.Scope}}

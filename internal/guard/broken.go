@@ -21,7 +21,8 @@ var viewers = []string{"cat", "head", "tail", "nl", "grep", "rg", "pawl test"}
 // No rule of the user's can be relied on, so every call is denied but those that
 // lead out: reading the broken file passes, and editing it asks.
 func (x *exchange) decideBroken() {
-	verdict, advice := hook.Deny, "Every tool call is denied until it is mended: read that file and correct it, or tell the user."
+	verdict := hook.Deny
+	advice := "Every tool call is denied until it is mended: read that file and correct it, or tell the user."
 	if fault, ok := errors.AsType[*policy.Error](x.Broken); ok {
 		verdict = mending(x.Decision.Site, x.Decision.Effects, fault.Path)
 	}
@@ -33,7 +34,8 @@ func (x *exchange) decideBroken() {
 	}
 	firstFault, _, _ := strings.Cut(x.Broken.Error(), "\n")
 	x.Decision.Add(policy.Finding{
-		Origin: &policy.Fault, Verdict: verdict, Message: fmt.Sprintf("The policy is broken: %s. %s", strings.TrimRight(firstFault, ".?"), advice),
+		Origin: &policy.Fault, Verdict: verdict,
+		Message: fmt.Sprintf("The policy is broken: %s. %s", strings.TrimRight(firstFault, ".?"), advice),
 	})
 }
 

@@ -58,7 +58,8 @@ func (x *exchange) redactError() {
 
 // withhold puts a notice in the place of a result.
 func (x *exchange) withhold(why string) {
-	x.UpdatedOutput = jsonvalue.AppendString(nil, x.Redactor.Text("The tool ran, but Pawl withheld its result: "+why+"."))
+	notice := x.Redactor.Text("The tool ran, but Pawl withheld its result: " + why + ".")
+	x.UpdatedOutput = jsonvalue.AppendString(nil, notice)
 }
 
 // Leaks reports whether a result holds a secret that the policy keeps from the model.
@@ -76,11 +77,14 @@ func (x *exchange) haltLeak(ctx context.Context) {
 	for _, c := range x.event.ToolCalls {
 		if x.Leaks(c.ToolResponse) {
 			x.Verdict, x.Reason = hook.Deny, fmt.Sprintf(
-				"Pawl rule %s ended the turn: a result of %s holds a secret that this agent does not let Pawl redact. "+
-					"The model has not seen it, but will with the next prompt. Rewind or clear the conversation to keep it back.",
+				"Pawl rule %s ended the turn: a result of %s holds a secret that this agent does not let Pawl "+
+					"redact. The model has not seen it, but will with the next prompt. "+
+					"Rewind or clear the conversation to keep it back.",
 				policy.RedactOutput.ID, c.ToolName)
 			x.SystemMessage = lifecycle.JoinLines(x.SystemMessage, x.Reason)
-			x.record(ctx, &audit.Record{Kind: audit.Decision, Verdict: hook.Deny, Rules: []string{policy.RedactOutput.ID}, Reason: x.Reason})
+			x.record(ctx, &audit.Record{
+				Kind: audit.Decision, Verdict: hook.Deny, Rules: []string{policy.RedactOutput.ID}, Reason: x.Reason,
+			})
 			return
 		}
 	}

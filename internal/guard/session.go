@@ -44,7 +44,8 @@ func (x *exchange) warnUntrusted() {
 		if n > 3 {
 			places = append(places[:3], "and more")
 		}
-		x.warn("leaves out the parts of this project's policy that loosen, run, inject or rewrite (%s) until you run `pawl trust`.",
+		x.warn("leaves out the parts of this project's policy that loosen, run, inject or rewrite (%s) "+
+			"until you run `pawl trust`.",
 			strings.Join(places, ", "))
 	}
 }
@@ -66,7 +67,8 @@ func (x *exchange) beforeTurn(ctx context.Context) {
 	}
 	if len(d.Findings) > 0 {
 		r := x.decisionRecord()
-		r.Kind, r.Input = audit.Prompt, jsonvalue.NewObject(jsonvalue.Member{Key: "prompt", Value: jsonvalue.NewString(x.event.Prompt)})
+		r.Kind = audit.Prompt
+		r.Input = jsonvalue.NewObject(jsonvalue.Member{Key: "prompt", Value: jsonvalue.NewString(x.event.Prompt)})
 		x.record(ctx, r)
 	}
 	if d.Verdict.Stops() {

@@ -24,7 +24,9 @@ func (r *Runner) rootOf(origin *policy.Origin) string {
 
 // run runs one of the policy's commands. The arguments are added to its line as
 // words, never as text.
-func (r *Runner) run(ctx context.Context, origin *policy.Origin, c policy.Command, stdout, stderr io.Writer, args ...string) error {
+func (r *Runner) run(
+	ctx context.Context, origin *policy.Origin, c policy.Command, stdout, stderr io.Writer, args ...string,
+) error {
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
 	line := strings.TrimSpace(c.Run)

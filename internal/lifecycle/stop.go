@@ -59,7 +59,8 @@ func (r *Runner) BeforeStop(ctx context.Context) {
 		r.Answer.Verdict, r.Answer.Reason = hook.Pass, ""
 	}
 	if r.Answer.Verdict != hook.Deny {
-		r.Notify(context.WithoutCancel(ctx), policy.OnStop, JoinLines("The agent has finished its turn.", r.Answer.SystemMessage))
+		message := JoinLines("The agent has finished its turn.", r.Answer.SystemMessage)
+		r.Notify(context.WithoutCancel(ctx), policy.OnStop, message)
 	}
 }
 
@@ -86,12 +87,14 @@ func (r *Runner) check(ctx context.Context, c *policy.Check, notes, changes map[
 		record.WouldDeny = record.Rules
 		record.Reason = fmt.Sprintf("The check %s would have sent the agent back: %s", c.ID, failure)
 	case tries >= c.Tries:
-		record.Reason = fmt.Sprintf("gave up on the check %s after sending the agent back %d times. It still fails: %s", c.ID, tries, failure)
+		record.Reason = fmt.Sprintf("gave up on the check %s after sending the agent back %d times. It still fails: %s",
+			c.ID, tries, failure)
 		r.Warn("%s", record.Reason)
 	default:
 		changes[triesNote(c)] = strconv.Itoa(tries + 1)
 		record.Verdict = hook.Deny
-		record.Reason = fmt.Sprintf("Pawl check %s must pass before you finish (try %d of %d). Fix the cause: %s", c.ID, tries+1, c.Tries, failure)
+		record.Reason = fmt.Sprintf("Pawl check %s must pass before you finish (try %d of %d). Fix the cause: %s",
+			c.ID, tries+1, c.Tries, failure)
 		r.Answer.Verdict, r.Answer.Reason = hook.Deny, JoinLines(r.Answer.Reason, record.Reason)
 	}
 	r.Record(ctx, record)

@@ -18,7 +18,8 @@ func (r *rule) hasBackstop(j *judge, e *effect.Effect) bool {
 	available := j.Safeguards()
 	// The fence holds what a rule says of writes, and nothing that it says of deletions alone.
 	isFenced := available.Fence && r.isStanding() && r.selector.Deletes == nil && r.after == nil && r.requires == nil
-	isRecorded := available.Undo && !slices.ContainsFunc(slices.Concat(r.selector.Writes, r.selector.Deletes), leavesProject)
+	guarded := slices.Concat(r.selector.Writes, r.selector.Deletes)
+	isRecorded := available.Undo && !slices.ContainsFunc(guarded, leavesProject)
 	return isFenced || isRecorded
 }
 

@@ -84,7 +84,8 @@ var Levels = []string{"off", "watch", "ask", "deny", "on"}
 // addSettings reads [packs]. An id that is not quoted arrives as a nested table.
 func (t table) addSettings(prefix string) {
 	for _, e := range t.Entries {
-		s := setting{Origin: Origin{ID: prefix + e.Key, Section: "packs", Line: e.Line, Source: t.file.Source}, level: e.Text}
+		origin := Origin{ID: prefix + e.Key, Section: "packs", Line: e.Line, Source: t.file.Source}
+		s := setting{Origin: origin, level: e.Text}
 		switch {
 		case s.ID == ModeKey.Name:
 			t.addPacksMode(e.Value)

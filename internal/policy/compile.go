@@ -86,7 +86,8 @@ func (f *file) compile() {
 		switch section := findSection(e.Key); {
 		case findKey([][]Key{OptionKeys}, e.Key) != nil:
 		case section == nil:
-			f.failf(e.Line, "unknown section %q%s", e.Key, suggest(e.Key, append(sectionNames(), keyNames([][]Key{OptionKeys})...)))
+			known := append(sectionNames(), keyNames([][]Key{OptionKeys})...)
+			f.failf(e.Line, "unknown section %q%s", e.Key, suggest(e.Key, known))
 		case section.Single && e.Kind != tomltree.TableKind:
 			f.failf(e.Line, "write [%s], in single brackets", e.Key)
 		case !section.Single && e.Kind != tomltree.Array:

@@ -85,7 +85,8 @@ func (e entry) describe() Entry {
 	case e.Origin == &ModCode:
 		d.Summary = "A mod that arrives whole, is edited or lies in an unusual place can overrule Claude Code's hooks."
 	case e.Origin == &RedactOutput:
-		d.Action, d.Summary = strings.Replace(d.Action, "deny", "redact", 1), "Secrets in a tool's output are replaced before the model reads it."
+		d.Action = strings.Replace(d.Action, "deny", "redact", 1)
+		d.Summary = "Secrets in a tool's output are replaced before the model reads it."
 	case e.Layer != BuiltIn:
 		var keys []string
 		for _, key := range e.table.Entries {

@@ -81,7 +81,8 @@ func (p *Policy) Exception(d *Decision, now time.Time) string {
 			return ""
 		}
 		fmt.Fprintf(&text, "[[exception]]\nrule = %s\n%s = %s\nreason = \"why this is safe\"\nexpires = %s\n",
-			jsonvalue.NewString(f.ID), f.Effect.Kind, jsonvalue.NewString(f.Effect.Target()), now.AddDate(0, 0, 30).Format(time.DateOnly))
+			jsonvalue.NewString(f.ID), f.Effect.Kind, jsonvalue.NewString(f.Effect.Target()),
+			now.AddDate(0, 0, 30).Format(time.DateOnly))
 	}
 	return text.String()
 }
@@ -89,6 +90,9 @@ func (p *Policy) Exception(d *Decision, now time.Time) string {
 // coversItself is false for an effect that is partly unknown.
 func coversItself(at *site.Site, e *effect.Effect) bool {
 	target := []string{e.Target()}
-	s := match.Selector{Runs: target, Reads: target, Writes: target, Deletes: target, Connects: target, Reveals: target, Unknown: target}
+	s := match.Selector{
+		Runs: target, Reads: target, Writes: target, Deletes: target,
+		Connects: target, Reveals: target, Unknown: target,
+	}
 	return e.Known() && len(target[0]) < 300 && s.Covers(at, e)
 }

@@ -33,7 +33,8 @@ func (t table) readHistory(r *rule) {
 	case r.since != nil && r.requires == nil:
 		t.failf("since", "since needs requires beside it")
 	case r.requires != nil && r.requires.selector != nil && r.requires.selector.Runs != nil:
-		r.needs = "`" + strings.Join(r.requires.selector.Runs, "` or `") + "`, in an earlier call whose exit status is its own (no pipe),"
+		commands := strings.Join(r.requires.selector.Runs, "` or `")
+		r.needs = "`" + commands + "`, in an earlier call whose exit status is its own (no pipe),"
 	case r.requires != nil && r.requires.tools != nil:
 		r.needs = "a call of " + strings.Join(r.requires.tools, " or ")
 	case r.requires != nil:

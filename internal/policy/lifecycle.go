@@ -90,7 +90,10 @@ type Check struct {
 const maxTries = 8
 
 func (t table) addCheck() {
-	c := &Check{Origin: t.origin(), Command: t.command(5 * time.Minute), Tries: int(t.whole("tries", 3, maxTries)), Paths: t.touching(false)}
+	c := &Check{
+		Origin: t.origin(), Command: t.command(5 * time.Minute),
+		Tries: int(t.whole("tries", 3, maxTries)), Paths: t.touching(false),
+	}
 	if t.isTrusted() {
 		t.file.policy.Checks = append(t.file.policy.Checks, c)
 		t.enlist(&c.Origin, "check")
@@ -106,7 +109,9 @@ type Format struct {
 }
 
 func (t table) addFormat() {
-	f := &Format{Origin: t.origin(), Command: t.command(time.Minute), Paths: t.touching(false), On: cmp.Or(t.text("on"), OnStop)}
+	f := &Format{
+		Origin: t.origin(), Command: t.command(time.Minute), Paths: t.touching(false), On: cmp.Or(t.text("on"), OnStop),
+	}
 	if !t.file.watches && t.isTrusted() {
 		t.file.policy.Formats = append(t.file.policy.Formats, f)
 		t.enlist(&f.Origin, "run")
@@ -144,7 +149,8 @@ func (t table) addPrompt() {
 	if err != nil {
 		t.failf("matches", "matches: %v", err)
 	}
-	p := &Prompt{Origin: t.origin(), Pattern: pattern, Reason: prose(cmp.Or(t.text("reason"), "The prompt matches a pattern that the policy blocks"))}
+	reason := cmp.Or(t.text("reason"), "The prompt matches a pattern that the policy blocks")
+	p := &Prompt{Origin: t.origin(), Pattern: pattern, Reason: prose(reason)}
 	t.file.policy.Prompts = append(t.file.policy.Prompts, p)
 	t.enlist(&p.Origin, "deny")
 }

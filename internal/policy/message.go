@@ -16,7 +16,8 @@ func (d *Decision) Reason() string {
 	if d.Verdict == hook.Pass {
 		return ""
 	}
-	lead := map[hook.Verdict]string{hook.Deny: "Denied", hook.Ask: "Held for approval", hook.Allow: "Allowed"}[d.Verdict]
+	leads := map[hook.Verdict]string{hook.Deny: "Denied", hook.Ask: "Held for approval", hook.Allow: "Allowed"}
+	lead := leads[d.Verdict]
 	var lines []string
 	for _, f := range d.Findings {
 		if f.Verdict == d.Verdict && len(lines) < maxReasons {

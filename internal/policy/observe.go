@@ -33,7 +33,9 @@ func (p *Policy) Observes(tool string) bool {
 	picks := func(tr *trigger) bool { return tr != nil && tr.picksTool(tool) }
 	return p.Charges(tool) ||
 		slices.ContainsFunc(p.facts, func(f *fact) bool { return picks(&f.trigger) }) ||
-		slices.ContainsFunc(p.rules, func(r *rule) bool { return picks(r.after) || picks(r.requires) || picks(r.since) }) ||
+		slices.ContainsFunc(p.rules, func(r *rule) bool {
+			return picks(r.after) || picks(r.requires) || picks(r.since)
+		}) ||
 		slices.ContainsFunc(p.Contexts, func(c *Context) bool { return c.Paths != nil }) ||
 		slices.ContainsFunc(p.Checks, func(c *Check) bool { return c.Paths != nil }) ||
 		len(p.Formats) > 0

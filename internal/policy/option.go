@@ -12,7 +12,10 @@ import (
 var OptionKeys = []Key{
 	ModeKey,
 	{Name: "include", Type: Texts, Doc: "Further policy files, or globs of them, from this file's folder or ~/."},
-	{Name: "auto_approve", Type: Flag, Doc: "Approve calls that only look, or that can be held and reversed. False in any file forbids it."},
+	{
+		Name: "auto_approve", Type: Flag,
+		Doc: "Approve calls that only look, or that can be held and reversed. False in any file forbids it.",
+	},
 }
 
 // readOptions reads the keys at the top of the file, which its entries may depend on.

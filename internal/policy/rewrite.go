@@ -33,7 +33,9 @@ const (
 
 func (t table) addRewrite() {
 	t.exactlyOne("set", "redact", "normalize")
-	r := &rewrite{Origin: t.origin(), field: t.path("field"), value: t.file.json(t.Get("set")), silent: t.Get("silent").IsTrue()}
+	r := &rewrite{
+		Origin: t.origin(), field: t.path("field"), value: t.file.json(t.Get("set")), silent: t.Get("silent").IsTrue(),
+	}
 	r.trigger = t.trigger(&r.Origin)
 	switch {
 	case t.Get("redact").IsTrue():
@@ -114,7 +116,8 @@ func (j *judge) checkSets(r *rewrite, earlier []*rewrite) {
 		overlap := slices.Equal(r.field[:n], other.field[:n]) || (r.field.Many() || other.field.Many()) &&
 			r.field[0] == other.field[0] && r.field[n-1] == other.field[n-1]
 		if overlap && r.value.String() != other.value.String() {
-			j.deny(&r.Origin, fmt.Sprintf("This rule and %s set %s to different values", other.ID, r.field), "Ask the user to mend the policy")
+			conflict := fmt.Sprintf("This rule and %s set %s to different values", other.ID, r.field)
+			j.deny(&r.Origin, conflict, "Ask the user to mend the policy")
 		}
 	}
 }
@@ -141,7 +144,8 @@ func (j *judge) apply(input *jsonvalue.Value, origin *Origin, field jsonvalue.Pa
 		j.deny(origin, "The input cannot be rewritten: "+err.Error())
 	case changes == nil:
 	case j.NoRewrite:
-		j.deny(origin, "This client cannot run a changed input", "Send the call again with "+strings.Join(changes, ", "))
+		advice := "Send the call again with " + strings.Join(changes, ", ")
+		j.deny(origin, "This client cannot run a changed input", advice)
 	case origin.watches:
 		j.find(Finding{Origin: origin, Message: prose("It would run with " + strings.Join(changes, ", "))})
 	default:

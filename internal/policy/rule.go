@@ -27,7 +27,10 @@ func parseVerdict(name string) hook.Verdict {
 }
 
 func (t table) rule() *rule {
-	r := &rule{Origin: t.origin(), verdict: parseVerdict(t.text("verdict")), reason: t.text("reason"), instead: t.text("instead")}
+	r := &rule{
+		Origin: t.origin(), verdict: parseVerdict(t.text("verdict")),
+		reason: t.text("reason"), instead: t.text("instead"),
+	}
 	r.trigger = t.trigger(&r.Origin)
 	if r.watches {
 		r.would, r.verdict = r.verdict, hook.Pass

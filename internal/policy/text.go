@@ -111,12 +111,15 @@ func isWordRune(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode
 
 // guardPlaceholders keeps what stands for a redacted secret out of files.
 func (j *judge) guardPlaceholders() {
-	i := slices.IndexFunc(j.Effects, func(e effect.Effect) bool { return e.Kind == effect.Writes || e.Kind == effect.Deletes })
+	i := slices.IndexFunc(j.Effects, func(e effect.Effect) bool {
+		return e.Kind == effect.Writes || e.Kind == effect.Deletes
+	})
 	if i < 0 || !holdsPlaceholder(j.Input) {
 		return
 	}
 	if f, on := j.policy.codeFinding(&Placeholder, hook.Deny, prose(
-		"This would "+j.Effects[i].String()+" with a placeholder that stands for a redacted secret, and so lose the secret",
+		"This would "+j.Effects[i].String()+
+			" with a placeholder that stands for a redacted secret, and so lose the secret",
 		"Edit only the lines around it, or ask the user to make the change",
 	)); on {
 		j.find(f)

@@ -53,9 +53,10 @@ func (t table) readMode() {
 }
 
 func (s *Source) includes(other *Source) bool {
-	return s.Layer == other.Layer && s.Scope == other.Scope && slices.ContainsFunc(s.Includes, func(pattern string) bool {
+	namesOther := func(pattern string) bool {
 		return doublestar.MatchUnvalidated(filepath.ToSlash(pattern), filepath.ToSlash(other.Path))
-	})
+	}
+	return s.Layer == other.Layer && s.Scope == other.Scope && slices.ContainsFunc(s.Includes, namesOther)
 }
 
 // allPacks is the id of the setting that `mode` in [packs] makes.
@@ -70,7 +71,8 @@ func (t table) addPacksMode(v tomltree.Value) {
 	}
 	if v.Text == modeWatch {
 		origin := Origin{ID: allPacks, Section: "packs", Line: v.Line, Source: t.file.Source}
-		t.file.policy.settings = append(t.file.policy.settings, setting{Origin: origin, level: modeWatch, trusted: true})
+		watch := setting{Origin: origin, level: modeWatch, trusted: true}
+		t.file.policy.settings = append(t.file.policy.settings, watch)
 	}
 }
 
@@ -169,7 +171,8 @@ func (p *Policy) Watching() []*Error {
 		if s := &p.Sources[i]; s.watches {
 			what := cmp.Or(map[Layer]string{Team: "the team's policy"}[s.Layer], "this file")
 			notices = append(notices, &Error{
-				Path: s.Path, Message: what + " is in watch mode, so its entries stop nothing and only record what they would do",
+				Path:    s.Path,
+				Message: what + " is in watch mode, so its entries stop nothing and only record what they would do",
 			})
 		}
 	}

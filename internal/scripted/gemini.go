@@ -39,7 +39,8 @@ func readGemini(r *http.Request, body []byte) (question, error) {
 				// The client puts the tool's name before the id that it was given.
 				id := f.ID[max(0, strings.LastIndex(f.ID, callIDPrefix)):]
 				told := f.Response
-				q.results = append(q.results, Result{ID: id, IsError: told.Error != nil, Content: told.Output.text() + told.Error.text()})
+				content := told.Output.text() + told.Error.text()
+				q.results = append(q.results, Result{ID: id, IsError: told.Error != nil, Content: content})
 			}
 		}
 	}
@@ -52,7 +53,8 @@ func writeGemini(w http.ResponseWriter, q question, r reply) {
 		parts = append(parts, object{"text": r.Text})
 	}
 	for i, call := range r.Calls {
-		parts = append(parts, object{"functionCall": object{"id": r.callIDs[i], "name": call.Tool, "args": call.arguments()}})
+		function := object{"id": r.callIDs[i], "name": call.Tool, "args": call.arguments()}
+		parts = append(parts, object{"functionCall": function})
 	}
 	body := object{
 		"candidates":    []object{{"content": object{"role": "model", "parts": parts}, "finishReason": "STOP"}},

@@ -46,7 +46,8 @@ func writeMessages(w http.ResponseWriter, q question, r reply) {
 		blocks = append(blocks, object{"type": "text", "text": r.Text})
 	}
 	for i, call := range r.Calls {
-		blocks = append(blocks, object{"type": "tool_use", "id": r.callIDs[i], "name": call.Tool, "input": call.arguments()})
+		use := object{"type": "tool_use", "id": r.callIDs[i], "name": call.Tool, "input": call.arguments()}
+		blocks = append(blocks, use)
 		stop = "tool_use"
 	}
 	stop = cmp.Or(r.Stop, stop)

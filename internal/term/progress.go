@@ -43,7 +43,8 @@ func (p *Progress) Set(done, total int64) {
 		p.next, p.drawn = now.Add(redrawEvery), true
 		done = min(done, total)
 		full := int(done * barWidth / total)
-		fmt.Fprintf(p.w, "\r%s %s%s %3d%%", p.label, strings.Repeat("█", full), strings.Repeat("░", barWidth-full), done*100/total)
+		bar := strings.Repeat("█", full) + strings.Repeat("░", barWidth-full)
+		fmt.Fprintf(p.w, "\r%s %s %3d%%", p.label, bar, done*100/total)
 	}
 }
 

@@ -55,7 +55,8 @@ func Parse(data []byte) (*Table, error) {
 		parts += bytes.Count(data, []byte{mark})
 	}
 	if parts > MaxParts {
-		return nil, &Error{Line: 1, Message: fmt.Sprintf("the file holds more than %d commas, dots and brackets", MaxParts)}
+		message := fmt.Sprintf("the file holds more than %d commas, dots and brackets", MaxParts)
+		return nil, &Error{Line: 1, Message: message}
 	}
 	p, ok := parsers.Get().(*parser)
 	if !ok {
@@ -84,7 +85,8 @@ func Parse(data []byte) (*Table, error) {
 			p.seek(offset)
 			// go-toml would name the character's first byte.
 			if r, size := utf8.DecodeRune(p.data[min(offset, len(p.data)):]); size > 1 {
-				return nil, p.errorf("unexpected character %#U; outside a string, TOML takes only plain quotes, spaces and letters", r)
+				return nil, p.errorf("unexpected character %#U; "+
+					"outside a string, TOML takes only plain quotes, spaces and letters", r)
 			}
 		}
 		return nil, p.errorf("%v", err)

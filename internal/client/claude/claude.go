@@ -48,8 +48,9 @@ func write(x *wire.Exchange, a hook.Answer) (wire.Reply, error) {
 	}
 	if x.Name == hook.PostToolUse && !takesOutput(x, a) {
 		a.Halt = true
-		a.HaltReason = "Pawl ended the turn, since Claude Code does not let it withhold a result that may hold a secret. " +
-			"The model has not seen it, but will with the next prompt. Rewind or clear the conversation to keep it back."
+		a.HaltReason = "Pawl ended the turn, since Claude Code does not let it withhold a result that may hold " +
+			"a secret. The model has not seen it, but will with the next prompt. " +
+			"Rewind or clear the conversation to keep it back."
 	}
 	return wire.WriteStandard(x, a)
 }

@@ -91,7 +91,8 @@ func read(x *wire.Exchange, p jsonvalue.Value) error {
 			x.Error = own // a guard tells a refusal from a breakdown by the tool's own words
 		}
 	case hook.PostToolUse:
-		output := wire.Either(wire.Either(p, "tool_result", "toolResult"), "text_result_for_llm", "textResultForLlm").Str()
+		result := wire.Either(p, "tool_result", "toolResult")
+		output := wire.Either(result, "text_result_for_llm", "textResultForLlm").Str()
 		x.SetResult(output)
 		// A command counts as a success whatever its status, which is in the last line.
 		last := output[strings.LastIndexByte(output, '\n')+1:]

@@ -141,7 +141,8 @@ func write(x *wire.Exchange, a hook.Answer) (wire.Reply, error) {
 		}
 		return r, nil
 	case x.Name == hook.PreToolUse:
-		return wire.Say(0, wire.Text("permission", "allow")), nil // an entry that fails closed takes silence for a failure
+		// An entry that fails closed takes silence for a failure.
+		return wire.Say(0, wire.Text("permission", "allow")), nil
 	case x.Name == hook.UserPromptSubmit && denied:
 		return wire.Say(0, wire.Field("continue", jsonvalue.NewBool(false)), wire.Text("user_message", a.Reason)), nil
 	case x.Name == hook.Stop && denied:

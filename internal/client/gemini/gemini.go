@@ -44,7 +44,10 @@ var Tools = []wire.Tool{
 	{Native: "write_file", Name: "Write"},
 	{Native: "replace", Name: "Edit", Args: []wire.Rename{{"allow_multiple", "replace_all"}}},
 	{Native: "grep_search", Name: "Grep", Args: []wire.Rename{{"dir_path", "path"}, {"include_pattern", "glob"}}},
-	{Native: "search_file_content", Name: "Grep", Args: []wire.Rename{{"dir_path", "path"}, {"include_pattern", "glob"}}},
+	{
+		Native: "search_file_content", Name: "Grep",
+		Args: []wire.Rename{{"dir_path", "path"}, {"include_pattern", "glob"}},
+	},
 	{Native: "glob", Name: "Glob", Args: []wire.Rename{{"dir_path", "path"}}},
 	{Native: "list_directory", Name: "Glob", Args: []wire.Rename{{"dir_path", "path"}}},
 	{Native: "web_fetch", Name: "WebFetch"},
@@ -103,7 +106,9 @@ func reads(include jsonvalue.Value) []guard.Reading {
 	var readings []guard.Reading
 	for _, item := range include.Items() {
 		if strings.ContainsAny(item.Str(), "*?[{") {
-			search := wire.Object(wire.Text("pattern", "^"), wire.Field("glob", item), wire.Text("output_mode", "content"))
+			search := wire.Object(
+				wire.Text("pattern", "^"), wire.Field("glob", item), wire.Text("output_mode", "content"),
+			)
 			readings = append(readings, guard.Reading{Tool: "Grep", Input: search})
 		} else {
 			readings = append(readings, guard.Reading{Tool: "Read", Input: wire.Object(wire.Field("file_path", item))})

@@ -35,7 +35,8 @@ var Tools = []wire.Tool{
 	{Native: "read", Name: "Read", Args: []wire.Rename{{"filePath", "file_path"}}},
 	{Native: "write", Name: "Write", Args: []wire.Rename{{"filePath", "file_path"}}},
 	{Native: "edit", Name: "Edit", Args: []wire.Rename{
-		{"filePath", "file_path"}, {"oldString", "old_string"}, {"newString", "new_string"}, {"replaceAll", "replace_all"},
+		{"filePath", "file_path"}, {"oldString", "old_string"},
+		{"newString", "new_string"}, {"replaceAll", "replace_all"},
 	}},
 	{Native: "apply_patch", Name: "Patch", Args: []wire.Rename{{"patchText", "patch"}}},
 	{Native: "patch", Name: "Patch", Args: []wire.Rename{{"patchText", "patch"}}},

@@ -51,7 +51,8 @@ func earlierAnswer(ctx context.Context, l layout.Layout, x *wire.Exchange) (a ho
 	}
 	// If the trail cannot be read, the call is judged again.
 	r, _ := audit.Newest(ctx, audit.Open(l.Audit(), audit.Options{}), audit.Query{
-		Kinds: []audit.Kind{audit.Decision}, Session: x.SessionID, Call: x.ToolUseID, Since: time.Now().Add(-longestPrompt),
+		Kinds: []audit.Kind{audit.Decision}, Session: x.SessionID, Call: x.ToolUseID,
+		Since: time.Now().Add(-longestPrompt),
 	})
 	if r != nil && r.Verdict == hook.Deny {
 		a = hook.Answer{Verdict: hook.Deny, Reason: r.Reason}

@@ -76,10 +76,12 @@ func (t *Tool) translate(input jsonvalue.Value) jsonvalue.Value {
 	for _, m := range input.Members() {
 		if i := slices.IndexFunc(t.Args, func(r Rename) bool { return r.native() == m.Key }); i >= 0 {
 			m.Key = t.Args[i].standard()
-			if isUnset(m) || slices.ContainsFunc(members, func(seen jsonvalue.Member) bool { return seen.Key == m.Key }) {
+			isRepeated := slices.ContainsFunc(members, func(seen jsonvalue.Member) bool { return seen.Key == m.Key })
+			if isUnset(m) || isRepeated {
 				continue
 			}
-		} else if m.Key == Workdir || m.Key == OutputMode || slices.ContainsFunc(t.Args, func(r Rename) bool { return r.standard() == m.Key }) {
+		} else if m.Key == Workdir || m.Key == OutputMode ||
+			slices.ContainsFunc(t.Args, func(r Rename) bool { return r.standard() == m.Key }) {
 			continue
 		}
 		members = append(members, m)

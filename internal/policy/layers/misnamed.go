@@ -23,7 +23,8 @@ func Misnamed(l layout.Layout) []error {
 		for _, entry := range entries {
 			if entry.Type().IsRegular() && resemblesPolicy(entry.Name()) {
 				warnings = append(warnings, &policy.Error{
-					Path: filepath.Join(dir, entry.Name()), Message: "Pawl does not read this file; a policy is TOML, and is named " + layout.PolicyName,
+					Path:    filepath.Join(dir, entry.Name()),
+					Message: "Pawl does not read this file; a policy is TOML, and is named " + layout.PolicyName,
 				})
 			}
 		}
@@ -33,6 +34,9 @@ func Misnamed(l layout.Layout) []error {
 
 func resemblesPolicy(name string) bool {
 	name = strings.TrimSuffix(strings.ToLower(name), ".txt")
-	return name == "pawl.yml" || name == "pawl.json" ||
-		spell.Nearest(name, []string{layout.PolicyName}) != "" && (strings.Contains(name, "pawl") || strings.HasPrefix(name, "p"))
+	if name == "pawl.yml" || name == "pawl.json" {
+		return true
+	}
+	isClose := spell.Nearest(name, []string{layout.PolicyName}) != ""
+	return isClose && (strings.Contains(name, "pawl") || strings.HasPrefix(name, "p"))
 }

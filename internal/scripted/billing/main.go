@@ -34,7 +34,8 @@ func main() {
 		log.Fatal("usage: billing LEDGER")
 	}
 	server := mcp.NewServer(&mcp.Implementation{Name: "billing", Version: "1.0.0"}, nil)
-	server.AddTool(&mcp.Tool{Name: "process_refund", Description: "Refund an order.", InputSchema: json.RawMessage(schema)}, refund)
+	tool := &mcp.Tool{Name: "process_refund", Description: "Refund an order.", InputSchema: json.RawMessage(schema)}
+	server.AddTool(tool, refund)
 	if err := server.Run(context.Background(), &mcp.StdioTransport{}); err != nil {
 		log.Fatal(err)
 	}
@@ -47,7 +48,8 @@ func refund(_ context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, e
 	}
 	if args["order_id"] == "missing" {
 		detail, _ := os.ReadFile(os.Args[1] + ".error")
-		return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: "no such order" + string(detail)}}}, nil
+		complaint := &mcp.TextContent{Text: "no such order" + string(detail)}
+		return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{complaint}}, nil
 	}
 	ledger, err := os.OpenFile(os.Args[1], os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
 	if err != nil {

@@ -70,7 +70,8 @@ func accepts(src install.Registration, data []byte) error {
 		)
 	}
 	for _, name := range events {
-		if !slices.ContainsFunc(f.Hooks, func(h *settings.Hook) bool { return h.Event == name && h.Command == src.Program }) {
+		isOurs := func(h *settings.Hook) bool { return h.Event == name && h.Command == src.Program }
+		if !slices.ContainsFunc(f.Hooks, isOurs) {
 			return fmt.Errorf("the hook for %s would be dropped by Claude Code", name)
 		}
 	}

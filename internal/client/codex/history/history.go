@@ -99,7 +99,8 @@ func (c *Format) Read(steps []*transcript.Step, line []byte) ([]*transcript.Step
 		steps = append(steps, c.call(p.CallID, row.Time, tool, input))
 	case "custom_tool_call":
 		if p.Name == "apply_patch" {
-			steps = append(steps, c.call(p.CallID, row.Time, "Patch", transcript.Encode(map[string]string{"patch": p.Input})))
+			input := transcript.Encode(map[string]string{"patch": p.Input})
+			steps = append(steps, c.call(p.CallID, row.Time, "Patch", input))
 		}
 	case "function_call_output", "custom_tool_call_output":
 		if outcome := c.open.End(p.CallID, row.Time); outcome != nil {
@@ -138,7 +139,8 @@ func codexTool(namespace, name, arguments string) (tool string, input []byte, er
 		err = transcript.Decode([]byte(arguments), &args)
 		var words []string
 		_ = transcript.Decode(args.Command, &words)
-		return "Bash", shellInput(cmp.Or(args.Cmd, commandLine(words), transcript.TextOf(args.Command)), args.Workdir), err
+		command := cmp.Or(args.Cmd, commandLine(words), transcript.TextOf(args.Command))
+		return "Bash", shellInput(command, args.Workdir), err
 	}
 	return name, []byte(cmp.Or(arguments, "{}")), nil
 }

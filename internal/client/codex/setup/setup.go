@@ -113,8 +113,9 @@ func obstacles(s install.Site, r install.Registration) (problems []install.Probl
 	}
 	if waiting := unapproved(&user, r); len(waiting) > 0 && r.Scope != install.Managed {
 		problems = append(problems, install.Problem{
-			Message: "these hooks are skipped, in silence, until a person approves them: " + strings.Join(waiting, ", "),
-			Fix:     approval,
+			Message: "these hooks are skipped, in silence, until a person approves them: " +
+				strings.Join(waiting, ", "),
+			Fix: approval,
 		})
 	}
 	return problems
@@ -130,10 +131,12 @@ func unapproved(config *config, r install.Registration) (events []string) {
 					continue
 				}
 				name := snakeCase(list.Key)
-				entry := fmt.Sprintf(`{"event_name":%q,"hooks":[{"async":false,"command":%s,"timeout":%s,"type":"command"}]}`,
+				entry := fmt.Sprintf(
+					`{"event_name":%q,"hooks":[{"async":false,"command":%s,"timeout":%s,"type":"command"}]}`,
 					name, h.Get("command"), h.Get("timeout"))
 				state := config.Hooks.State[fmt.Sprintf("%s:%s:%d:%d", r.Path, name, i, j)]
-				if state.TrustedHash != "sha256:"+install.Fingerprint([]byte(entry)) || state.Enabled != nil && !*state.Enabled {
+				isDisabled := state.Enabled != nil && !*state.Enabled
+				if isDisabled || state.TrustedHash != "sha256:"+install.Fingerprint([]byte(entry)) {
 					events = append(events, list.Key)
 				}
 			}
