@@ -14,9 +14,9 @@ import (
 // clockKind is the kind of the one record that holds a file's [clock].
 const clockKind = '@'
 
-// Open returns the ledger in a file, which the first write creates. The file is
-// open only during a transaction, so any number of processes can share it, and
-// there is nothing to close.
+// Open returns the ledger in a file, which the first write creates, with a journal
+// beside it. They are open only during a transaction, so any number of processes
+// can share them, and there is nothing to close.
 func Open(path string) *Ledger { return New(File(path)) }
 
 // File returns the backend of [Open].

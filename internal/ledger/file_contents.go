@@ -5,65 +5,60 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"os"
 
 	bolt "go.etcd.io/bbolt"
 )
 
-// A ledger file is a bbolt database. One bucket is the tree of records, and its
-// name carries the format's version. The other holds a single large value, which
-// bbolt never rewrites or moves, and whose pages are the [journal]. So the one file
-// is the whole ledger, to whoever copies it, restores it or moves it aside.
+// A ledger is a bbolt database and, in a file beside it, a [journal]. One bucket is
+// the tree of records: its name carries the format's version, and its sequence is the
+// journal's generation. The sequence of the other is the id in the journal's name, so
+// a ledger never takes another's journal for its own. bbolt's lock covers both files.
 const (
 	treeName      = "pawl-ledger-2"
 	firstTreeName = "pawl-ledger-1"
 	treePrefix    = "pawl-ledger-"
-	journalName   = "pawl-recent"
-	journalKey    = "sectors"
-
-	// valueStart is where that value begins in its bucket's root page: after the
-	// page's header, its element's header and its key.
-	valueStart = 16 + 16 + len(journalKey)
+	journalName   = "pawl-journal"
 )
 
-// contents are the records of an open file.
+// contents are the records of an open ledger.
 type contents struct {
-	tx     *bolt.Tx
-	handle *os.File
-	tree   *bolt.Bucket
-
+	tx      *bolt.Tx
+	tree    *bolt.Bucket
 	journal *journal
-	sectors []byte // the journal, as bbolt has mapped it
-	offset  int64  // of the journal in the file; zero in format 1, which has none
+	file    *os.File // the journal's; nil in format 1, which has none
 }
 
-func openContents(tx *bolt.Tx, handle *os.File) (c *contents, err error) {
-	c = &contents{tx: tx, handle: handle, journal: &journal{records: Records{}}}
-	if c.tree, err = findTree(tx); err != nil {
-		return nil, err
+// load reads the ledger that the transaction belongs to. Call close even after an error.
+func (c *contents) load() (err error) {
+	c.journal = &journal{records: Records{}}
+	if c.tree, err = findTree(c.tx); err != nil || c.tx.Bucket([]byte(firstTreeName)) != nil {
+		return err
 	}
-	b := tx.Bucket([]byte(journalName))
+	b := c.tx.Bucket([]byte(journalName))
 	if b == nil {
-		if tx.Bucket([]byte(firstTreeName)) == nil {
-			return nil, damaged{errors.New("it has lost its journal")}
-		}
-		return c, nil
+		return damaged{errors.New("it names no journal")}
 	}
-	value := b.Get([]byte(journalKey))
-	padding := len(value) - journalSize
-	if padding < 0 {
-		return nil, damaged{errors.New("its journal is cut short")}
+	var sectors []byte
+	c.file, sectors, err = openJournal(journalPath(c.tx.DB().Path(), b.Sequence()), c.tx.Writable())
+	if err != nil {
+		return err
 	}
-	c.sectors = value[padding:]
-	c.offset = int64(b.Root())*int64(tx.DB().Info().PageSize) + int64(valueStart+padding)
-	if c.journal, err = readJournal(c.sectors, c.tree.Sequence()); err != nil || c.journal.end > 0 {
-		return c, err
+	if c.journal, err = readJournal(sectors, c.tree.Sequence()); err != nil || c.journal.end > 0 {
+		return err
 	}
 	// If its newest header is damaged, bbolt quietly goes back to the commit before.
-	if later, err := readJournal(c.sectors, c.tree.Sequence()+1); err != nil || later.end > 0 {
-		return nil, damaged{errors.New("it has lost its latest commit")}
+	if later, err := readJournal(sectors, c.tree.Sequence()+1); err != nil || later.end > 0 {
+		return damaged{errors.New("it is older than its journal")}
 	}
-	return c, nil
+	return nil
+}
+
+func (c *contents) close() {
+	if c.file != nil {
+		c.file.Close()
+	}
 }
 
 // findTree returns the ledger's bucket, or says what the database holds instead.
@@ -114,29 +109,18 @@ func (c *contents) keys(kind byte) (keys []Key) {
 // commit stores records durably. It ends the transaction.
 func (c *contents) commit(records Records, now int64) error {
 	entry, fits := c.journal.entry(records)
-	if !fits || !c.journalIsInPlace() {
+	if !fits || c.file == nil {
 		return c.checkpoint(records, now)
 	}
-	if _, err := c.handle.WriteAt(entry, c.offset+int64(c.journal.end)); err != nil {
+	if _, err := c.file.WriteAt(entry, int64(c.journal.end)); err != nil {
 		return err
 	}
-	return c.tx.DB().Sync()
-}
-
-// journalIsInPlace reports whether the file has the journal where it is reckoned to be.
-// That rests on bbolt's layout of a page, so it is checked before each write past bbolt.
-func (c *contents) journalIsInPlace() bool {
-	if c.offset == 0 {
-		return false
-	}
-	found := make([]byte, journalSize)
-	_, err := c.handle.ReadAt(found, c.offset)
-	return err == nil && bytes.Equal(found, c.sectors)
+	return syncData(c.file)
 }
 
 // checkpoint moves the journal's records, and some newer ones, into the tree.
 func (c *contents) checkpoint(records Records, now int64) error {
-	if c.offset == 0 {
+	if c.file == nil {
 		if err := c.upgrade(); err != nil {
 			return err
 		}
@@ -162,15 +146,15 @@ func (c *contents) upgrade() error {
 		return err
 	}
 	c.tree = tree
-	return addJournal(c.tx)
+	return addJournal(c.tx, c.tx.DB().Path())
 }
 
-// addJournal makes an empty journal, padded so that it begins with a page.
-func addJournal(tx *bolt.Tx) error {
+// addJournal makes an empty journal for the ledger at a path, and names it there.
+func addJournal(tx *bolt.Tx, ledger string) error {
 	b, err := tx.CreateBucket([]byte(journalName))
 	if err != nil {
 		return err
 	}
-	padding := make([]byte, tx.DB().Info().PageSize-valueStart)
-	return b.Put([]byte(journalKey), append(padding, emptyJournal()...))
+	id := uint64(rand.Uint32())
+	return errors.Join(b.SetSequence(id), createJournal(journalPath(ledger, id)))
 }

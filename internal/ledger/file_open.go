@@ -94,8 +94,9 @@ func (f *file) try(writable bool, body func(*contents) error) (err error) {
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // it fails only after a commit
-	c, err := openContents(tx, handle)
-	if err != nil {
+	c := &contents{tx: tx}
+	defer c.close()
+	if err := c.load(); err != nil {
 		return err
 	}
 	return body(c)
@@ -140,7 +141,7 @@ func (f *file) create() error {
 	}
 	err = db.Update(func(tx *bolt.Tx) error {
 		_, err := tx.CreateBucket([]byte(treeName))
-		return errors.Join(err, addJournal(tx))
+		return errors.Join(err, addJournal(tx, f.path))
 	})
 	if err := errors.Join(err, db.Close()); err != nil {
 		return err
@@ -148,10 +149,7 @@ func (f *file) create() error {
 	if err := os.Rename(draft, f.path); err != nil {
 		return err
 	}
-	if dir, err := os.Open(filepath.Dir(f.path)); err == nil {
-		_ = dir.Sync() // not every system can
-		dir.Close()
-	}
+	syncDir(filepath.Dir(f.path))
 	return nil
 }
 
@@ -170,7 +168,7 @@ func (f *file) explain(err error) error {
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
 		return fmt.Errorf("cannot use the ledger (%w); make %s and its directory writable by this user", err, f.path)
 	case isDamage(err), !system && !isGrowthFailure(err):
-		return fmt.Errorf("the ledger %s is damaged (%w); a person can restore it from a backup, "+
+		return fmt.Errorf("the ledger %s is damaged (%w); a person can restore it and its journal from a backup, "+
 			"or move it aside to start every budget from zero", f.path, err)
 	}
 	return fmt.Errorf("cannot write the ledger (%w); check that %s is a directory on a disk with free space",

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -68,7 +69,11 @@ func TestDamage(t *testing.T) {
 			must(Open(path).Reserve(t.Context(), time.Now(), Call{}, pay("c", 987654)))
 			must(0, Put(t.Context(), File(path), Records{{'x'}: {make([]byte, journalSize), Never}})) // moves that to the tree
 			must(Open(path).Reserve(t.Context(), time.Now(), Call{}, pay("d", 876543)))
-			must(0, os.WriteFile(path, spoil(must(os.ReadFile(path))), 0o600))
+			spoiled := path
+			if name == "a recent digit" {
+				spoiled = journalOf(path)
+			}
+			must(0, os.WriteFile(spoiled, spoil(must(os.ReadFile(spoiled))), 0o600))
 			l := Open(path)
 			for _, l := range []*Ledger{l, l, Open(path)} { // a failure must not leave the file locked
 				wantError(t, second(l.Reserve(t.Context(), time.Now(), Call{}, pay("c", 1))), path+" is damaged", "move it aside")
@@ -172,8 +177,30 @@ func TestAnAccountStaysSmallHoweverBusy(t *testing.T) {
 }
 
 func TestStoredSamples(t *testing.T) {
-	t.Run("format 1", func(t *testing.T) { checkSample(t, "testdata/ledger-1.db.gz", false) })
-	t.Run("format 2", func(t *testing.T) { checkSample(t, "testdata/ledger-2.db.gz", *update) })
+	t.Run("format 1", func(t *testing.T) { checkSample(t, "testdata/1", false) })
+	t.Run("format 2", func(t *testing.T) { checkSample(t, "testdata/2", *update) })
+}
+
+// packAll stores each file of a folder in another, compressed.
+func packAll(from, to string) {
+	must(0, errors.Join(os.RemoveAll(to), os.Mkdir(to, 0o755)))
+	for _, entry := range must(os.ReadDir(from)) {
+		var packed bytes.Buffer
+		w := gzip.NewWriter(&packed)
+		must(w.Write(must(os.ReadFile(filepath.Join(from, entry.Name())))))
+		must(0, w.Close())
+		if !strings.HasSuffix(entry.Name(), ".lock") {
+			must(0, os.WriteFile(filepath.Join(to, entry.Name()+".gz"), packed.Bytes(), 0o644))
+		}
+	}
+}
+
+func unpackAll(from, to string) {
+	for _, entry := range must(os.ReadDir(from)) {
+		packed := bytes.NewReader(must(os.ReadFile(filepath.Join(from, entry.Name()))))
+		data := must(io.ReadAll(must(gzip.NewReader(packed))))
+		must(0, os.WriteFile(filepath.Join(to, strings.TrimSuffix(entry.Name(), ".gz")), data, 0o600))
+	}
 }
 
 func checkSample(t *testing.T, sample string, rewrite bool) {
@@ -188,13 +215,9 @@ func checkSample(t *testing.T, sample string, rewrite bool) {
 		must(l.Reserve(ctx, now, Call{}, pay("c", 25)))
 		must(l.Ask(ctx, now, Request{Digest: "d", Tool: "Bash"}))
 		must(0, l.UpdateNotes(ctx, now, "s", []string{"n"}, func(n map[string]string) { n["n"] = "kept" }))
-		var packed bytes.Buffer
-		w := gzip.NewWriter(&packed)
-		must(w.Write(must(os.ReadFile(path))))
-		must(0, w.Close())
-		must(0, os.WriteFile(sample, packed.Bytes(), 0o644))
+		packAll(filepath.Dir(path), sample)
 	}
-	must(0, os.WriteFile(path, must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(must(os.ReadFile(sample))))))), 0o600))
+	unpackAll(sample, filepath.Dir(path))
 	must(l.Release(ctx, now, call))
 	got := fmt.Sprintln(must(l.Totals(ctx, now))[0].Spent, must(l.Approvals(ctx, now))[0].Tool, must(l.Notes(ctx, now, "s", "n")))
 	if want := "25 Bash map[n:kept]\n"; got != want {

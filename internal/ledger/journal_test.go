@@ -3,7 +3,6 @@ package ledger
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -80,59 +79,62 @@ func TestAnyChangedByteOfTheJournalIsDamage(t *testing.T) {
 	}
 }
 
-// The journal is written behind bbolt's back, so it must lie just where its value does.
-func TestTheJournalStaysWithinItsValue(t *testing.T) {
-	for _, pageSize := range []int{4096, 16384, 65536} {
-		path, now := scratch(t), time.Now()
-		db := must(bolt.Open(path, 0o600, &bolt.Options{PageSize: pageSize}))
-		must(0, db.Update(func(tx *bolt.Tx) error { return second(tx.CreateBucket([]byte(firstTreeName))) }))
-		must(0, db.Close())
-		const calls = 100 // more than fit
-		for i := range calls {
-			must(Open(path).Reserve(t.Context(), now, Call{ID: strconv.Itoa(i)}, pay("c", 1)))
+func spent(t *testing.T, path string) string {
+	return must(Open(path).Totals(t.Context(), time.Now()))[0].Spent.String()
+}
+
+func journalOf(path string) string { return must(filepath.Glob(path + "-*.journal"))[0] }
+
+func TestFormatOneGainsAJournalAndStaysAPlainDatabase(t *testing.T) {
+	path := scratch(t)
+	db := must(bolt.Open(path, 0o600, nil))
+	must(0, db.Update(func(tx *bolt.Tx) error { return second(tx.CreateBucket([]byte(firstTreeName))) }))
+	must(0, db.Close())
+	const calls = 100 // more than the journal holds
+	commits, last := 0, must(os.ReadFile(path))
+	for i := range calls {
+		must(Open(path).Reserve(t.Context(), time.Now(), Call{ID: strconv.Itoa(i)}, pay("c", 1)))
+		if now := must(os.ReadFile(path)); !bytes.Equal(now, last) {
+			commits, last = commits+1, now
 		}
-		copied := scratch(t)
-		db, compact := must(bolt.Open(path, 0o600, nil)), must(bolt.Open(copied, 0o600, &bolt.Options{PageSize: pageSize}))
-		must(0, db.View(func(tx *bolt.Tx) error {
-			c := must(openContents(tx, nil))
-			_, value := tx.Bucket([]byte(journalName)).Cursor().First()
-			onDisk := must(os.ReadFile(path))[c.offset:][:journalSize]
-			if !bytes.HasSuffix(value, onDisk) || c.offset%sectorSize != 0 || c.tree.Sequence() < 2 || tx.Bucket([]byte(firstTreeName)) != nil {
-				t.Errorf("pages of %d: generation %d ends at %d, or is out of place", pageSize, c.tree.Sequence(), c.journal.end)
-			}
-			return <-tx.Check()
-		}))
-		must(0, errors.Join(bolt.Compact(compact, db, 0), db.Close(), compact.Close()))
-		for _, path := range []string{path, copied} {
-			if got := fmt.Sprint(must(Open(path).Totals(t.Context(), now))[0].Spent); got != strconv.Itoa(calls) {
-				t.Errorf("pages of %d: %s is spent", pageSize, got)
-			}
-		}
+	}
+	if commits < 2 || commits > calls/10 {
+		t.Errorf("%d calls took %d commits", calls, commits)
+	}
+
+	db, compact := must(bolt.Open(path, 0o600, nil)), must(bolt.Open(path+".compact", 0o600, nil))
+	must(0, errors.Join(bolt.Compact(compact, db, 0), db.Close(), compact.Close()))
+	must(0, os.Rename(path+".compact", path))
+	if got := spent(t, path); got != strconv.Itoa(calls) {
+		t.Errorf("%s is spent", got)
 	}
 }
 
-func TestAJournalThatIsNotWhereItIsReckonedIsNeverWrittenTo(t *testing.T) {
-	path, now := filepath.Join(t.TempDir(), "ledger.db"), time.Now()
-	remember := func(notes map[string]string) { notes["first"] = "kept" }
-	if err := Open(path).UpdateNotes(t.Context(), now, "s", []string{"first"}, remember); err != nil {
-		t.Fatal(err)
+func TestALedgerKeepsItsOwnJournal(t *testing.T) {
+	path := scratch(t)
+	must(Open(path).Reserve(t.Context(), time.Now(), Call{}, pay("c", 900)))
+	must(0, os.Rename(path, path+".aside"))
+	must(Open(path).Reserve(t.Context(), time.Now(), Call{}, pay("c", 1)))
+	fresh := spent(t, path)
+	must(0, os.Rename(path+".aside", path))
+	if back := spent(t, path); fresh != "1" || back != "900" {
+		t.Errorf("the new ledger has spent %s, and the one that was moved back %s", fresh, back)
 	}
+	if link := scratch(t); os.Symlink(path, link) == nil && spent(t, link) != "900" {
+		t.Error("a link leads to another total")
+	}
+}
 
-	db, handle := must(bolt.Open(path, 0o600, nil)), must(os.OpenFile(path, os.O_RDWR, 0))
-	c := must(openContents(must(db.Begin(true)), handle))
-	if !c.journalIsInPlace() {
-		t.Error("bbolt has changed its layout, so every transaction is a slow one")
-	}
-	c.offset += sectorSize
-	second := Records{NewKey(noteKind, "s", "second"): {[]byte("added"), Never}}
-	err := c.commit(second, now.UnixMicro())
-	_ = c.tx.Rollback() // if the commit has not ended it
-	if err := errors.Join(err, handle.Close(), db.Close()); err != nil {
-		t.Fatal(err)
-	}
-
-	notes, err := Open(path).Notes(t.Context(), now, "s", "first", "second")
-	if err != nil || notes["first"] != "kept" || notes["second"] != "added" {
-		t.Errorf("got %v, %v", notes, err)
+func TestALedgerWithoutItsWholeJournalIsDamaged(t *testing.T) {
+	for want, spoil := range map[string]func(journal string) error{
+		"is missing":   os.Remove,
+		"is cut short": func(journal string) error { return os.Truncate(journal, journalSize-1) },
+		"checksum":     func(journal string) error { return os.WriteFile(journal, make([]byte, journalSize), 0o600) },
+	} {
+		path := scratch(t)
+		must(Open(path).Reserve(t.Context(), time.Now(), Call{}, pay("c", 900)))
+		must(0, spoil(journalOf(path)))
+		wantError(t, second(Open(path).Totals(t.Context(), time.Now())), "is damaged", want)
+		wantError(t, second(Open(path).Reserve(t.Context(), time.Now(), Call{}, pay("c", 1))), "is damaged", want)
 	}
 }
