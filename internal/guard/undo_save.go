@@ -41,6 +41,14 @@ func (x *exchange) saveForUndo(ctx context.Context) {
 	if d.Verdict == hook.Allow && d.Clearance.Needs.Undo {
 		d.Withdraw("It changes files that undo could not save")
 	}
+	if scope.Expect.Unseen && coverage.AtRisk != "" {
+		d.Add(policy.Finding{Origin: &policy.Unsaved, Verdict: hook.Ask, Message: fmt.Sprintf(
+			"This runs code that Pawl cannot read, and undo has not yet saved %s, which git could not bring back. "+
+				"Saving goes on in the background, so try again in a few seconds.",
+			undo.Relative(coverage.AtRisk, x.World.Project()),
+		)})
+		return
+	}
 	for i := range d.Effects {
 		if e := &d.Effects[i]; changesExisting(e) && !saved(e.Local()) && x.existsNowhereElse(ctx, e) {
 			d.Add(policy.Finding{

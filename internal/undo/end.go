@@ -136,7 +136,7 @@ func (t *transaction) changesOf(ctx context.Context, c *openCall, enough func() 
 			err = t.scanFolder(ctx, w.root, tree.Options{Enough: enough, SkipPending: true}, func(*tree.Index) {})
 			lock.Close()
 		}
-		if errors.Is(err, ErrUnfinished) {
+		if errors.Is(err, errUnfinished) {
 			t.pending = append(t.pending, w.root)
 		}
 		if err != nil {
@@ -145,7 +145,7 @@ func (t *transaction) changesOf(ctx context.Context, c *openCall, enough func() 
 	}
 	var changes []tree.Change
 	if len(c.watches) > 0 {
-		data, err := os.ReadFile(c.file)
+		data, err := readFile(c.file)
 		if now := decodeOpen(data); now != nil {
 			changes = now.seen
 		} else if !errors.Is(err, os.ErrNotExist) { // or else another hook has finished it

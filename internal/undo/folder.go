@@ -45,17 +45,18 @@ func touch(path string) {
 }
 
 // checkpoint saves a folder as it is now. The caller holds its lock.
-func (t *transaction) checkpoint(ctx context.Context, root string, o tree.Options, coverage *Coverage) error {
-	o.Rules = ignoreRules(root)
-	return t.scanFolder(ctx, root, o, func(ix *tree.Index) {
-		coverage.add(ix)
+func (t *transaction) checkpoint(ctx context.Context, root string, enough func() bool, inspect func(*tree.Index)) error {
+	return t.scanFolder(ctx, root, tree.Options{Enough: enough, Rules: ignoreRules(root)}, func(ix *tree.Index) {
+		inspect(ix)
 		for _, why := range ix.Unsaved() {
 			if why == tree.Pending {
 				t.pending = append(t.pending, root)
 				break
 			}
 		}
-		touch(t.indexFile(root)) // tidying drops the folders that were used least lately
+		if time.Since(ix.Written()) > time.Minute {
+			touch(t.indexFile(root)) // tidying drops the folders that were used least lately
+		}
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/pawl/internal/undo/blob"
 	"example.com/pawl/internal/undo/codec"
 	"example.com/pawl/internal/undo/tree"
 )
@@ -111,7 +112,7 @@ func decodeOpen(data []byte) *openCall {
 
 // readOpen returns nil if the call is not open.
 func readOpen(file string) *openCall {
-	data, _ := os.ReadFile(file) // a call whose file cannot be read is as good as closed
+	data, _ := readFile(file) // a call whose file cannot be read is as good as closed
 	c := decodeOpen(data)
 	if c != nil {
 		c.file = file
@@ -137,7 +138,7 @@ func (s *Store) openCalls(prefix string) ([]*openCall, error) {
 
 // note appends a frame to the call's file, unless the call has been closed meanwhile.
 func (c *openCall) note(frame []byte) error {
-	file, err := os.OpenFile(c.file, os.O_WRONLY|os.O_APPEND, 0)
+	file, err := os.OpenFile(c.file, os.O_WRONLY|os.O_APPEND|blob.NoWait, 0)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil
 	} else if err != nil {

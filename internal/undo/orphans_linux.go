@@ -10,7 +10,7 @@ import (
 
 // lastPID returns the id of the newest process, or 0 if the system does not say.
 func lastPID() int {
-	data, _ := os.ReadFile("/proc/loadavg") // its last field
+	data, _ := readFile("/proc/loadavg") // its last field
 	text := strings.TrimSpace(string(data))
 	pid, _ := strconv.Atoi(text[strings.LastIndexByte(text, ' ')+1:])
 	return pid
@@ -36,7 +36,7 @@ func workplace(pid string) string {
 	if dir != "/" {
 		return strings.TrimSuffix(dir, " (deleted)")
 	}
-	environment, _ := os.ReadFile("/proc/" + pid + "/environ")
+	environment, _ := readFile("/proc/" + pid + "/environ")
 	_, rest, _ := strings.Cut("\x00"+string(environment), "\x00PWD=")
 	dir, _, _ = strings.Cut(rest, "\x00")
 	return dir
@@ -84,14 +84,14 @@ func isOrphan(pid string, after int) bool {
 
 // isKeeper reports whether a process is the fence's, which adopts whatever a fenced command leaves running.
 func isKeeper(pid string) bool {
-	arguments, _ := os.ReadFile("/proc/" + pid + "/cmdline")
+	arguments, _ := readFile("/proc/" + pid + "/cmdline")
 	program, _, _ := strings.Cut(string(arguments), "\x00")
 	return strings.HasPrefix(filepath.Base(program), "pawl-")
 }
 
 // readStatus returns the first word of each field of a process's status, or nothing if it has ended.
 func readStatus(pid string) map[string]string {
-	data, _ := os.ReadFile("/proc/" + pid + "/status")
+	data, _ := readFile("/proc/" + pid + "/status")
 	status := make(map[string]string)
 	for line := range strings.Lines(string(data)) {
 		if words := strings.Fields(line); len(words) > 1 {

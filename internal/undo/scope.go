@@ -3,10 +3,10 @@ package undo
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"example.com/pawl/internal/paths"
@@ -50,8 +50,8 @@ func (t Target) covers(path string) bool {
 // TempPrefix starts the name of a file that a restore has yet to move into place.
 const TempPrefix = ".pawl-undo-"
 
-// ErrTooWide is the error of a folder such as the home directory.
-var ErrTooWide = errors.New("it is too wide to be saved as a whole")
+// errTooWide is the error of a folder such as the home directory.
+var errTooWide = errors.New("it is too wide to be saved as a whole")
 
 // A watch is a folder whose changes an open call follows through its index.
 type watch struct {
@@ -59,6 +59,9 @@ type watch struct {
 	// worksIn is false for another worktree, which the call can reach but is not seen to use.
 	worksIn bool
 }
+
+// compareWatches sorts a folder before those inside it.
+func compareWatches(a, b watch) int { return strings.Compare(a.root, b.root) }
 
 // watches returns the folders to checkpoint for a scope, sorted, and those that are too wide.
 func (s *Store) watches(scope Scope) (watches []watch, tooWide []string) {
@@ -79,8 +82,7 @@ func (s *Store) watches(scope Scope) (watches []watch, tooWide []string) {
 			}
 		}
 	}
-	// A folder sorts before those inside it.
-	slices.SortFunc(watches, func(a, b watch) int { return strings.Compare(a.root, b.root) })
+	slices.SortFunc(watches, compareWatches)
 	var distinct []watch
 	for _, w := range watches {
 		if i := slices.IndexFunc(distinct, func(outer watch) bool { return outer.scans(w.root) }); i < 0 {
@@ -115,12 +117,19 @@ func (s *Store) repository(dir string) (root string, ok bool) {
 	return dir, false
 }
 
+// isTooWide reports whether a folder, whose path has no symbolic links, holds much that is no project.
 func (s *Store) isTooWide(dir string) bool {
 	switch filepath.ToSlash(dir) {
 	case "/tmp", "/private/tmp", "/var/tmp":
 		return true
 	}
-	return filepath.Dir(dir) == dir || s.Home != "" && (Within(s.Home, dir) || Within(Physical(s.Home), dir))
+	switch parent := filepath.Dir(dir); {
+	case parent == dir:
+		return true
+	case s.Home == "" || Within(parent, s.Home):
+		return false
+	}
+	return Within(s.Home, dir) || Within(Physical(s.Home), dir)
 }
 
 // Within reports whether a path is a folder, or lies below it.
@@ -278,5 +287,5 @@ func (t *transaction) isOutput(ctx context.Context, path string) bool {
 
 // ignoreRules names the present version of a folder's main rules for ignoring files.
 func ignoreRules(root string) string {
-	return fmt.Sprint(tree.ChangeTime(filepath.Join(root, ".gitignore")).UnixNano())
+	return strconv.FormatInt(tree.ChangeTime(filepath.Join(root, ".gitignore")).UnixNano(), 10)
 }

@@ -208,7 +208,7 @@ func readSteps(file string, since time.Time) ([]*Step, error) {
 
 // list returns the sorted names in one of the store's directories, which need not exist.
 func (s *Store) list(dir string) ([]string, error) {
-	file, err := os.Open(s.path(dir))
+	file, err := os.OpenFile(s.path(dir), os.O_RDONLY|blob.NoWait, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {

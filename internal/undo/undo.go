@@ -23,6 +23,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -89,7 +90,7 @@ func (s *Store) Hold(ctx context.Context) (blobs *blob.Store, release func(), er
 
 // Once reports whether this is the first time that a session has had a topic to tell of.
 func (s *Store) Once(session, topic string) bool {
-	file, err := create(s.path("told", digest(session+"\x00"+topic)), os.O_EXCL)
+	file, err := blob.Create(s.path("told", digest(session+"\x00"+topic)), os.O_EXCL)
 	if err == nil {
 		file.Close()
 	}
@@ -134,7 +135,7 @@ const lockWait = time.Second
 // acquire takes a lock on a file, which it makes if need be.
 func acquire(ctx context.Context, path string, try func(*flock.Flock) (bool, error)) (*flock.Flock, error) {
 	const poll = 2 * time.Millisecond
-	lock := flock.New(path)
+	lock := flock.New(path, flock.SetFlag(os.O_CREATE|os.O_RDONLY|blob.NoWait))
 	for madeDir := false; ; {
 		locked, err := try(lock)
 		if errors.Is(err, fs.ErrNotExist) && !madeDir {
@@ -152,22 +153,19 @@ func acquire(ctx context.Context, path string, try func(*flock.Flock) (bool, err
 	}
 }
 
-// create opens a private file for writing, and makes its directory if that is missing.
-func create(path string, flags int) (*os.File, error) {
-	flags |= os.O_WRONLY | os.O_CREATE
-	file, err := os.OpenFile(path, flags, 0o600)
-	if !errors.Is(err, fs.ErrNotExist) {
-		return file, err
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+// readFile is [os.ReadFile] for a small file, with fewer system calls.
+func readFile(path string) ([]byte, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|blob.NoWait, 0)
+	if err != nil {
 		return nil, err
 	}
-	return os.OpenFile(path, flags, 0o600)
+	defer file.Close()
+	return io.ReadAll(file)
 }
 
 // appendTo adds data to a file in one write, so that writers do not interleave.
 func appendTo(path string, data []byte) error {
-	file, err := create(path, os.O_APPEND)
+	file, err := blob.Create(path, os.O_APPEND)
 	if err != nil {
 		return err
 	}

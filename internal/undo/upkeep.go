@@ -15,7 +15,7 @@ import (
 // wait for it. It returns quickly, and leaves a large project to [Store.Upkeep].
 func (s *Store) Warm(ctx context.Context, project string) error {
 	const brief = 150 * time.Millisecond
-	ctx, cancel := context.WithTimeoutCause(ctx, 2*brief, ErrUnfinished)
+	ctx, cancel := context.WithTimeoutCause(ctx, 2*brief, errUnfinished)
 	defer cancel()
 	t, err := s.begin(ctx)
 	if err != nil {
@@ -26,7 +26,7 @@ func (s *Store) Warm(ctx context.Context, project string) error {
 	enough := after(brief)
 	for _, w := range watches {
 		err := t.advance(ctx, w.root, enough)
-		if errors.Is(err, ErrUnfinished) {
+		if errors.Is(err, errUnfinished) {
 			t.pending = append(t.pending, w.root)
 		} else if err != nil {
 			return err
@@ -55,7 +55,7 @@ func (t *transaction) advance(ctx context.Context, root string, enough func() bo
 		return err
 	}
 	defer lock.Close()
-	return t.checkpoint(ctx, root, tree.Options{Enough: enough}, new(Coverage))
+	return t.checkpoint(ctx, root, enough, func(*tree.Index) {})
 }
 
 // Upkeep does the work that is too slow for a call: it finishes saving the

@@ -1,9 +1,9 @@
 package undo
 
 import (
-	"os"
 	"time"
 
+	"example.com/pawl/internal/undo/blob"
 	"example.com/pawl/internal/undo/codec"
 )
 
@@ -17,7 +17,7 @@ type usage struct {
 
 // readUsage returns the zero usage for a store that is new.
 func (s *Store) readUsage() (u usage) {
-	data, _ := os.ReadFile(s.path("usage"))
+	data, _ := readFile(s.path("usage"))
 	for r := range codec.Frames(data) {
 		return usage{bytes: int64(r.Uint()), whenTidied: int64(r.Uint()), tidied: r.Time()}
 	}
@@ -32,7 +32,7 @@ func (s *Store) writeUsage(u usage) error {
 		w.Time(u.tidied)
 	})
 	// Writing in place spares a flush, and what is left of a longer frame is passed over.
-	file, err := create(s.path("usage"), 0)
+	file, err := blob.Create(s.path("usage"), 0)
 	if err != nil {
 		return err
 	}

@@ -15,10 +15,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"sync/atomic"
+	"syscall"
 )
 
 // ChunkSize is the length of every chunk of a content but the last.
@@ -29,6 +32,10 @@ const block = 4 << 10
 
 // TempPrefix starts the name of a file that is still being written.
 const TempPrefix = "tmp-"
+
+// NoWait is the flag with which undo opens every file. It means nothing to a regular
+// one, but spares the four system calls with which Go would set it and clear it again.
+const NoWait = syscall.O_NONBLOCK
 
 // linkSuffix marks an object that is a hard link to a whole file.
 const linkSuffix = ".link"
@@ -153,13 +160,18 @@ func hasSize(name string, size int64) bool {
 	return err == nil && info.Size() == size
 }
 
-// WriteFile makes a private file appear whole or not at all, with its directory.
-func WriteFile(name string, fill func(io.Writer) error) error {
-	var temp *os.File
-	err := inDir(name, func() (err error) {
-		temp, err = os.CreateTemp(filepath.Dir(name), TempPrefix)
+// Create opens a private file for writing, and makes its directory if that is missing.
+func Create(name string, flags int) (file *os.File, err error) {
+	err = inDir(name, func() error {
+		file, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE|NoWait|flags, 0o600)
 		return err
 	})
+	return file, err
+}
+
+// WriteFile makes a private file appear whole or not at all, with its directory.
+func WriteFile(name string, fill func(io.Writer) error) error {
+	temp, err := Create(filepath.Join(filepath.Dir(name), TempPrefix+strconv.FormatUint(rand.Uint64(), 36)), os.O_EXCL)
 	if err != nil {
 		return err
 	}

@@ -2,10 +2,8 @@ package tree
 
 import (
 	"context"
-	"maps"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -15,17 +13,18 @@ import (
 // This is nearly all the work of a usual scan.
 func (s *scan) stale(ctx context.Context) (stale []string) {
 	const perWorker = 16 << 10 // bytes of listings that repay starting a thread
-	dirs := slices.AppendSeq(make([]string, 0, len(s.listings)), maps.Keys(s.listings))
+	const run = 32             // directories that a worker takes at once
 	var mu sync.Mutex
-	inParallel(len(dirs), len(s.stored)/perWorker, func(next func() (int, bool)) {
+	inParallel((len(s.order)+run-1)/run, len(s.stored)/perWorker, func(next func() (int, bool)) {
 		c := checker{scan: s}
 		defer c.base.close()
-		unopened := c.base.open(s.path(top, "")) != nil
 		for i, ok := next(); ok && ctx.Err() == nil; i, ok = next() {
-			if unopened || !c.current(dirs[i]) {
-				mu.Lock()
-				stale = append(stale, strings.Clone(dirs[i]))
-				mu.Unlock()
+			for _, dir := range s.order[i*run : min((i+1)*run, len(s.order))] {
+				if entries, known := s.listings[dir]; known && !c.current(dir, entries) {
+					mu.Lock()
+					stale = append(stale, strings.Clone(dir))
+					mu.Unlock()
+				}
 			}
 		}
 	})
@@ -51,28 +50,40 @@ func inParallel(n, workers int, work func(next func() (int, bool))) {
 // A checker is one worker that compares listings with the disk.
 type checker struct {
 	*scan
-	base folder // the root's parent
-	name []byte // scratch space
+	base    folder // open on the directory of the index that is named by baseDir
+	baseDir string
+	name    []byte // scratch space
+}
+
+// enter opens a base from which a directory is at most one step away, and returns
+// that step. Opening costs as much as many steps, so neighbours share their parent.
+func (c *checker) enter(dir string, entries listing) (step string, ok bool) {
+	const many = 20 * nameAt
+	base := dir
+	if len(entries) < many {
+		cut := strings.LastIndexByte(dir, filepath.Separator)
+		base, step = dir[:max(cut, 0)], dir[cut+1:]
+	}
+	if c.base.isOpen() && base == c.baseDir {
+		return step, true
+	}
+	c.base.close()
+	c.baseDir = base
+	return step, c.base.open(c.path(base, "")) == nil
 }
 
 // current reports whether a directory's listing needs no refreshing.
-func (c *checker) current(dir string) bool {
-	entries := c.listings[dir]
+func (c *checker) current(dir string, entries listing) bool {
 	if dir == top && len(entries) == 0 {
 		return false // the root may have appeared, and no stamp would show it
 	}
-	// Walking a directory's path for each entry is quicker than opening it, unless there are many.
-	const many = 20 * nameAt
-	in := &c.base
-	c.name = c.name[:0]
-	if len(entries) > many {
-		in = new(folder)
-		defer in.close()
-		if in.open(c.path(dir, "")) != nil {
-			return false
-		}
-	} else if dir != top {
-		c.name = append(append(c.name, dir...), filepath.Separator)
+	step, ok := c.enter(dir, entries)
+	if !ok {
+		return false
+	}
+	c.name = append(c.name[:0], step...)
+	if step != "" {
+		c.name = append(c.name, filepath.Separator)
 	}
 	prefix := len(c.name)
 	for e := range entries.all() {
@@ -83,7 +94,7 @@ func (c *checker) current(dir string) bool {
 			continue
 		}
 		c.name = append(c.name[:prefix], e.name()...)
-		if now, err := in.stat(view(c.name)); err != nil || now.stamp != e.stamp() {
+		if now, err := c.base.stat(view(c.name)); err != nil || now.stamp != e.stamp() {
 			return false
 		}
 	}

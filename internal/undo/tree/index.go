@@ -2,14 +2,18 @@ package tree
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"io"
 	"io/fs"
 	"iter"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	"example.com/pawl/internal/undo/blob"
 	"example.com/pawl/internal/undo/codec"
@@ -25,8 +29,14 @@ type Index struct {
 	// listings has each directory under its path from the root's parent. That of
 	// the parent itself, under top, has at most one entry: the root.
 	listings map[string]listing
-	rules    string // the [Options.Rules] that decided what is ignored
+	// order has the directories as they were stored, with neighbours together, which
+	// is the quickest way to look through them. It may also name some that are gone.
+	order []string
+	rules string // the [Options.Rules] that decided what is ignored
 
+	atRisk string
+
+	written time.Time          // when its file was last written or touched
 	stored  []byte             // what was loaded
 	mapped  bool               // stored must be unmapped
 	intact  bool               // all of stored was read, so a batch can be appended
@@ -48,6 +58,7 @@ func New(root string) *Index {
 func Decode(root string, data []byte) *Index {
 	const usualListing = 600
 	ix := &Index{root: root, stored: data, listings: make(map[string]listing, len(data)/usualListing)}
+	ix.order = make([]string, 0, len(data)/usualListing)
 	for len(data) > lengthSize {
 		length := binary.LittleEndian.Uint64(data)
 		if length == 0 || length > uint64(len(data)-lengthSize) {
@@ -67,26 +78,41 @@ func (ix *Index) apply(batch *codec.Reader) (ok bool) {
 	ix.rules = batch.Text()
 	for batch.More() {
 		dir, exists, entries := view(batch.Bytes()), batch.Bool(), batch.Bytes()
-		if exists {
-			ix.listings[dir] = entries
-		} else {
-			delete(ix.listings, dir)
+		if !exists {
+			entries = nil
 		}
+		ix.set(dir, entries)
 	}
 	return batch.Err() == nil
+}
+
+// set gives a directory its listing, or takes that away if it is nil.
+func (ix *Index) set(dir string, entries listing) {
+	if entries == nil {
+		delete(ix.listings, dir)
+		return
+	}
+	before := len(ix.listings)
+	ix.listings[dir] = entries
+	if len(ix.listings) > before {
+		ix.order = append(ix.order, dir)
+	}
 }
 
 // Load returns the index in a file, or a new one if there is none. The caller
 // must keep others from writing the file until it has closed the index.
 func Load(root, file string) (*Index, error) {
-	data, mapped, err := mapFile(file)
+	data, mapped, written, err := mapFile(file)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	ix := Decode(root, data)
-	ix.mapped = mapped
+	ix.mapped, ix.written = mapped, written
 	return ix, nil
 }
+
+// Written returns the modification time of the file that the index was loaded from.
+func (ix *Index) Written() time.Time { return ix.written }
 
 // Close frees the memory of an index that was loaded.
 func (ix *Index) Close() {
@@ -98,16 +124,9 @@ func (ix *Index) Close() {
 
 // Encode returns the whole index.
 func (ix *Index) Encode() []byte {
-	var out appender
-	_ = ix.writeBatch(&out, ix.listings) // an appender takes everything
-	return out
-}
-
-type appender []byte
-
-func (a *appender) Write(data []byte) (int, error) {
-	*a = append(*a, data...)
-	return len(data), nil
+	var out bytes.Buffer
+	_ = ix.writeBatch(&out, ix.listings) // a buffer takes everything
+	return out.Bytes()
 }
 
 // Store brings the file that the index was loaded from up to date.
@@ -121,7 +140,7 @@ func (ix *Index) Store(file string) error {
 	if !ix.intact || len(ix.stored)+ix.batchSize(ix.changed) > whole+whole/4+slack {
 		return blob.WriteFile(file, func(w io.Writer) error { return ix.writeBuffered(w, ix.listings) })
 	}
-	f, err := os.OpenFile(file, os.O_WRONLY|os.O_APPEND, 0)
+	f, err := os.OpenFile(file, os.O_WRONLY|os.O_APPEND|blob.NoWait, 0)
 	if err != nil {
 		return err
 	}
@@ -138,7 +157,8 @@ func (ix *Index) writeBatch(w io.Writer, listings map[string]listing) error {
 	head := codec.Writer(binary.LittleEndian.AppendUint64(nil, uint64(ix.batchSize(listings))))
 	head.Text(ix.rules)
 	_, err := w.Write(head)
-	for dir, entries := range listings {
+	for _, dir := range slices.Sorted(maps.Keys(listings)) {
+		entries := listings[dir]
 		if err == nil {
 			head = listingHead(head, dir, entries)
 			_, err = w.Write(head)

@@ -59,7 +59,7 @@ func (i info) state() State {
 }
 
 func readNames(dir string) ([]string, error) {
-	f, err := os.Open(dir)
+	f, err := os.OpenFile(dir, os.O_RDONLY|blob.NoWait, 0)
 	if err != nil {
 		return nil, err
 	}

@@ -6,28 +6,65 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"example.com/pawl/internal/undo/blob"
+	"example.com/pawl/internal/undo/gitdir"
 )
 
 // An unread is an entry whose content is still to be saved.
 type unread struct {
-	dir      string
-	entry    entry
-	modified int64
+	dir               string
+	entry             entry
+	modified, changed int64
+	clean             bool // git holds the same content
 }
 
-// saveAll saves the contents that the scan found. The newest go first: if time
-// or room runs out, they are the likeliest to exist nowhere else.
+// Every scan saves so many contents, however long its listing took, so that repeating it comes to an end.
+const alwaysSaved = 64
+
+// sortUnread puts first what would be missed most if time or room ran out: the
+// contents that git does not hold, and among those the newest.
+func (s *scan) sortUnread() {
+	slices.SortFunc(s.unread, func(a, b unread) int { return cmp.Compare(b.modified, a.modified) })
+	if len(s.unread) <= alwaysSaved {
+		return
+	}
+	clean := gitdir.ReadCleanFiles(s.root)
+	inRoot := filepath.Base(s.root) + separator
+	front := 0
+	for i, u := range s.unread {
+		path := strings.TrimPrefix(join(u.dir, u.entry.name()), inRoot)
+		if clean.Has(path, time.Unix(0, u.changed), u.entry.size()) {
+			s.unread[i].clean = true
+			continue
+		}
+		s.unread[front], s.unread[i] = u, s.unread[front]
+		front++
+	}
+}
+
+// firstAtRisk returns the path of a content that is left pending and that git does not hold, or "".
+func (s *scan) firstAtRisk() string {
+	for _, u := range s.unread {
+		if !u.clean && u.entry.unsaved() == Pending {
+			return s.path(u.dir, u.entry.name())
+		}
+	}
+	return ""
+}
+
+// saveAll saves the contents that the scan found, as far as there is time.
 func (s *scan) saveAll(ctx context.Context) error {
+	const perWorker = 8
 	if len(s.unread) == 0 {
 		return nil
 	}
-	const perWorker = 8
-	slices.SortFunc(s.unread, func(a, b unread) int { return cmp.Compare(b.modified, a.modified) })
+	s.sortUnread()
 	var mu sync.Mutex
 	var failure error
 	inParallel(len(s.unread), len(s.unread)/perWorker, func(next func() (int, bool)) {
@@ -44,11 +81,9 @@ func (s *scan) saveAll(ctx context.Context) error {
 	return failure
 }
 
-// hasTime reports whether to start on another content. Every scan saves a few,
-// however long its listing took, so that repeating it comes to an end.
+// hasTime reports whether to start on another content.
 func (s *scan) hasTime(ctx context.Context, done int) bool {
-	const atLeast = 64
-	return ctx.Err() == nil && (done < atLeast || s.Enough == nil || !s.Enough())
+	return ctx.Err() == nil && (done < alwaysSaved || s.Enough == nil || !s.Enough())
 }
 
 // save stores one content, and puts the outcome in its entry. An error is the store's.

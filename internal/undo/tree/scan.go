@@ -58,10 +58,15 @@ func (ix *Index) Scan(ctx context.Context, o Options) ([]Change, error) {
 	if err := s.saveAll(ctx); err != nil {
 		return nil, err
 	}
+	ix.atRisk = s.firstAtRisk()
 	changes := s.changes()
 	s.commit()
 	return changes, nil
 }
+
+// AtRisk returns a file that the last scan had no time to save and that git does
+// not hold either, or "" if there is none.
+func (ix *Index) AtRisk() string { return ix.atRisk }
 
 type scan struct {
 	*Index
@@ -169,7 +174,7 @@ func (s *scan) list(dir string, reread bool) (listing, error) {
 		start := len(entries)
 		entries = s.describe(entries, dir, name, old, now)
 		if e := entry(entries[start:]); s.isUnread(old, e) {
-			found = append(found, unread{dir, e, now.modified})
+			found = append(found, unread{dir: dir, entry: e, modified: now.modified, changed: now.changed})
 		}
 	}
 	s.unread, s.listed = append(s.unread, found...), s.listed+len(names)
@@ -304,15 +309,11 @@ func (s *scan) commit() {
 	}
 	for dir, entries := range s.fresh {
 		old, known := s.listings[dir]
-		switch {
-		case entries == nil:
-			delete(s.listings, dir)
-		case known && string(old) == string(entries) && (dir != top || !s.reconsider): // new rules are stored with top
-			continue
-		default:
-			s.listings[dir] = entries
+		same := known && entries != nil && string(old) == string(entries)
+		if !same || dir == top && s.reconsider { // new rules are stored with top
+			s.set(dir, entries)
+			s.changed[dir] = entries
 		}
-		s.changed[dir] = entries
 	}
 	if s.reconsider {
 		s.rules = s.Rules

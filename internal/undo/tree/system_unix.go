@@ -7,8 +7,11 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"time"
 
 	"golang.org/x/sys/unix"
+
+	"example.com/pawl/internal/undo/blob"
 )
 
 // A folder is an open directory, in which names are looked up without walking
@@ -28,12 +31,15 @@ func (f *folder) close() {
 	if f.opened {
 		unix.Close(f.fd)
 	}
+	f.opened = false
 }
+
+func (f *folder) isOpen() bool { return f.opened }
 
 // stat does not follow a symbolic link.
 func (f *folder) stat(name string) (info, error) {
 	var st unix.Stat_t
-	if err := unix.Fstatat(f.fd, name, &st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+	if err := lstatAt(f.fd, name, &st); err != nil {
 		return info{}, err
 	}
 	i := info{kind: Ignored, perm: uint16(st.Mode & 0o7777), size: st.Size}
@@ -58,24 +64,24 @@ func openFile(path string) (*os.File, error) {
 }
 
 // mapFile returns the bytes of a file. A large one is mapped, which spares copying it.
-func mapFile(path string) (data []byte, mapped bool, err error) {
+func mapFile(path string) (data []byte, mapped bool, written time.Time, err error) {
 	const worthMapping = 32 << 10
-	file, err := os.Open(path)
+	file, err := os.OpenFile(path, os.O_RDONLY|blob.NoWait, 0)
 	if err != nil {
-		return nil, false, err
+		return nil, false, written, err
 	}
 	defer file.Close()
 	var stat fs.FileInfo
 	if stat, err = file.Stat(); err != nil {
-		return nil, false, err
+		return nil, false, written, err
 	}
 	if stat.Size() < worthMapping {
 		data = make([]byte, stat.Size())
 		_, err = io.ReadFull(file, data)
-		return data, false, err
+		return data, false, stat.ModTime(), err
 	}
 	data, err = unix.Mmap(int(file.Fd()), 0, int(stat.Size()), unix.PROT_READ, unix.MAP_SHARED)
-	return data, err == nil, err
+	return data, err == nil, stat.ModTime(), err
 }
 
 func unmap(data []byte) {

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -21,7 +22,9 @@ func (f *folder) open(path string) error {
 	return err
 }
 
-func (f *folder) close() {}
+func (f *folder) close() { f.path = "" }
+
+func (f *folder) isOpen() bool { return f.path != "" }
 
 // stat does not follow a symbolic link. A junction is ignored.
 func (f *folder) stat(name string) (info, error) {
@@ -73,10 +76,10 @@ func isNotDir(err error) bool { return errors.Is(err, windows.ERROR_DIRECTORY) }
 
 func openFile(path string) (*os.File, error) { return os.Open(path) }
 
-// mapFile reads the file, since one that is mapped cannot be replaced.
-func mapFile(path string) (data []byte, mapped bool, err error) {
+// mapFile reads the file, since one that is mapped cannot be replaced. It does not tell the time.
+func mapFile(path string) (data []byte, mapped bool, written time.Time, err error) {
 	data, err = os.ReadFile(path)
-	return data, false, err
+	return data, false, written, err
 }
 
 func unmap([]byte) {}

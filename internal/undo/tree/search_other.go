@@ -1,7 +1,0 @@
-//go:build unix && !linux
-
-package tree
-
-import "golang.org/x/sys/unix"
-
-const searchOnly = unix.O_RDONLY
