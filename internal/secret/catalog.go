@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"bufio"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -10,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"syscall"
 	"time"
 
 	"example.com/pawl/internal/paths"
@@ -18,84 +21,127 @@ import (
 // The bounds of the search for a project's secret files, which takes the
 // nearest folders first.
 const (
-	maxSearch  = 2 * time.Second
+	maxSearch  = 2 * time.Second // after which the next result goes on with it
 	maxFiles   = 1000
+	maxFolders = 50_000
 	maxEntries = 50_000 // of one folder
-	maxWatched = 64
 )
 
-// A search is repeated after this multiple of the time that it took, within bounds.
-const (
-	lifeFactor       = 2000
-	minLife, maxLife = time.Minute, 10 * time.Minute
-)
+// catalogLife is how long a catalog is kept up to date before it is made afresh. That
+// forgets git's answers, and covers a file system whose folders keep no true times.
+const catalogLife = 10 * time.Minute
 
-// A catalog says where a project's secret files were when it was last searched.
-// With it, a call costs the same however large the tree is. Its paths are
-// relative to the root, with forward slashes.
+// A catalog says where a project's secret files are. Its paths are relative to
+// the root, with forward slashes.
 type catalog struct {
-	root           string
-	began, expires time.Time
-	files          []string
-	// watched are the folders that are checked for new files on every call: all
-	// those of a small project, and the likeliest ones of a large one.
-	watched []string
+	root    string
+	made    time.Time
+	files   []string
 	tracked []string // the digests of values that tracked files hold
+	// folders are all that were searched. It is nil if they have not been loaded.
+	folders []folder
+}
+
+// A folder is one that was searched. While its stamp stays the same, so do its names.
+type folder struct {
+	path  string
+	stamp int64 // its modification time, or one of the values below
+}
+
+const (
+	unsearched = iota // it is yet to be read, or may have changed while it was
+	gone
+)
+
+func newCatalog(root string) *catalog {
+	return &catalog{root: root, made: time.Now(), folders: []folder{{".", unsearched}}}
 }
 
 func (c *catalog) abs(rel string) string { return filepath.Join(c.root, filepath.FromSlash(rel)) }
 
-func (c *catalog) expired() bool {
-	now := time.Now()
-	return now.After(c.expires) || now.Before(c.began)
-}
+func (c *catalog) expired() bool { return time.Since(c.made).Abs() > catalogLife }
 
-// search walks a project breadth first.
-func search(root string) *catalog {
-	c := &catalog{root: root, began: time.Now()}
-	var likely []string
-	queue := []string{"."}
-	for i := 0; i < len(queue) && len(c.files) < maxFiles && time.Since(c.began) < maxSearch; i++ {
-		found := c.read(queue[i])
-		c.files, queue = append(c.files, found.files...), append(queue, found.folders...)
-		if found.likely && len(likely) < maxWatched*3/4 {
-			likely = append(likely, queue[i])
+// refresh searches the folders that are new or have changed, and reports whether there were any.
+func (c *catalog) refresh() (changed bool) {
+	deadline := time.Now().Add(maxSearch)
+	stale := c.staleFolders(deadline)
+	if len(stale) == 0 {
+		return false
+	}
+	known := make(map[string]bool, len(c.folders))
+	for _, f := range c.folders {
+		known[f.path] = true
+	}
+	for n := 0; n < len(stale) && time.Now().Before(deadline); n++ {
+		f := &c.folders[stale[n]]
+		f.stamp = c.stamp(f.path)
+		for _, below := range c.search(f.path) {
+			if !known[below] && len(c.folders) < maxFolders {
+				stale = append(stale, len(c.folders))
+				c.folders = append(c.folders, folder{below, unsearched})
+			}
 		}
 	}
-	c.watched = likely
-	for _, dir := range queue {
-		if len(c.watched) == maxWatched {
-			break
-		}
-		if !slices.Contains(likely, dir) {
-			c.watched = append(c.watched, dir)
+	c.folders = slices.DeleteFunc(c.folders, func(f folder) bool { return f.stamp == gone })
+	return true
+}
+
+// staleFolders returns the places in c.folders of those that must be searched again.
+// It takes a stat of each, and is all that a usual result pays for.
+func (c *catalog) staleFolders(deadline time.Time) (stale []int) {
+	const perWorker, mostWorkers = 200, 4
+	workers := min(1+len(c.folders)/perWorker, mostWorkers)
+	differs := make([]bool, len(c.folders))
+	check := func(worker int) {
+		from, to := worker*len(differs)/workers, (worker+1)*len(differs)/workers
+		for i := from; i < to && time.Now().Before(deadline); i++ {
+			f := c.folders[i]
+			differs[i] = f.stamp == unsearched || f.stamp != c.stamp(f.path)
 		}
 	}
-	c.expires = time.Now().Add(min(max(lifeFactor*time.Since(c.began), minLife), maxLife))
-	return c
+	var others sync.WaitGroup
+	for worker := 1; worker < workers; worker++ {
+		others.Go(func() { check(worker) })
+	}
+	check(0)
+	others.Wait()
+	for i := range differs {
+		if differs[i] {
+			stale = append(stale, i)
+		}
+	}
+	return stale
 }
 
-// A listing is what matters of one folder.
-type listing struct {
-	files, folders []string
-	likely         bool // to get a secret file: it has one, a template, or a package of its own
+func (c *catalog) stamp(dir string) int64 {
+	info, err := os.Stat(c.root + "/" + dir)
+	if err != nil || !info.IsDir() {
+		return gone
+	}
+	tick := 20 * time.Millisecond // within which another change may leave the time as it is
+	if info.ModTime().Nanosecond() == 0 {
+		tick = 2 * time.Second
+	}
+	if time.Since(info.ModTime()).Abs() < tick {
+		return unsearched
+	}
+	return info.ModTime().UnixNano()
 }
 
-func (c *catalog) read(dir string) (found listing) {
+// search lists the secret files that are directly in a folder, and returns the folders to search below it.
+func (c *catalog) search(dir string) (folders []string) {
+	c.files = slices.DeleteFunc(c.files, func(file string) bool { return path.Dir(file) == dir })
 	for _, entry := range list(c.abs(dir)) {
-		name := entry.Name()
-		switch rel := path.Join(dir, name); {
+		switch rel := path.Join(dir, entry.Name()); {
 		case entry.IsDir():
 			if !isForeign(rel) {
-				found.folders = append(found.folders, rel)
+				folders = append(folders, rel)
 			}
-		case isFile(rel):
-			found.files, found.likely = append(found.files, rel), true
-		case strings.HasPrefix(name, ".env"), oneOf(name, "package.json", "go.mod", "pyproject.toml", "Dockerfile"):
-			found.likely = true
+		case isFile(rel) && len(c.files) < maxFiles:
+			c.files = append(c.files, rel)
 		}
 	}
-	return found
+	return folders
 }
 
 // isForeign reports whether a folder holds others' files, or generated ones.
@@ -104,39 +150,12 @@ func isForeign(rel string) bool {
 		slices.Contains([]string{"Library", "Desktop", "Documents", "Downloads"}, rel) // in a home, macOS would prompt
 }
 
-// newFiles returns the full paths of the secret files in the watched folders
-// that have changed since the search, and in the new folders below them.
-func (c *catalog) newFiles() (files []string) {
-	const maxVisits = 8 * maxWatched
-	watchesAll := len(c.watched) < maxWatched
-	queue := slices.Clone(c.watched)
-	for i := 0; i < len(queue) && i < maxVisits; i++ {
-		if isNew := watchesAll && i >= len(c.watched); !isNew && !c.changed(queue[i]) {
-			continue
-		}
-		found := c.read(queue[i])
-		for _, file := range found.files {
-			files = append(files, c.abs(file))
-		}
-		for _, dir := range found.folders {
-			if !slices.Contains(c.watched, dir) {
-				queue = append(queue, dir)
-			}
-		}
-	}
-	return files
-}
+// catalogFormat starts a stored catalog. The root, the time and three lists follow:
+// the files, the tracked values and the folders. Each of these parts ends in a NUL.
+const catalogFormat = "pawl secret files 2"
 
-// changed reports whether a folder has gained or lost an entry since the search.
-func (c *catalog) changed(dir string) bool {
-	const tick = 20 * time.Millisecond // by which a file system's clock may lag
-	info, err := os.Lstat(c.abs(dir))
-	return err == nil && info.ModTime().After(c.began.Add(-tick))
-}
-
-// catalogFormat starts a stored catalog. The root, two times and three lists
-// of lines follow. Each of these ends in a NUL.
-const catalogFormat = "pawl secret files 1"
+// itemEnd follows each item of a list. No clean path holds it.
+const itemEnd = "//"
 
 func digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
@@ -144,20 +163,61 @@ func digest(text string) string {
 }
 
 // loadCatalog returns a project's stored catalog, or nil if there is no usable one.
-func loadCatalog(cache, root string) *catalog {
+// Without its folders, that costs the same however large the project is.
+func loadCatalog(cache, root string, withFolders bool) *catalog {
 	if cache == "" {
 		return nil
 	}
-	parts := strings.Split(readSmall(filepath.Join(cache, digest(root))), "\x00")
-	if len(parts) != 8 || parts[0] != catalogFormat || parts[1] != root {
+	file, err := os.OpenFile(filepath.Join(cache, digest(root)), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
 		return nil
 	}
-	moment := func(field string) time.Time {
-		n, _ := strconv.ParseInt(field, 10, 64) // a malformed one has expired
-		return time.Unix(0, n)
+	defer file.Close()
+	return decodeCatalog(bufio.NewReader(file), root, withFolders)
+}
+
+func decodeCatalog(in *bufio.Reader, root string, withFolders bool) *catalog {
+	whole := true
+	part := func() string {
+		text, err := in.ReadString(0)
+		whole = whole && err == nil
+		return strings.TrimSuffix(text, "\x00")
 	}
-	entries := func(field string) []string { return slices.Collect(fields(field, "\n")) }
-	return &catalog{root, moment(parts[2]), moment(parts[3]), entries(parts[4]), entries(parts[5]), entries(parts[6])}
+	items := func() []string {
+		list := strings.Split(part(), itemEnd)
+		return list[:len(list)-1]
+	}
+	if part() != catalogFormat || part() != root {
+		return nil
+	}
+	made, _ := strconv.ParseInt(part(), 10, 64) // a malformed one has expired
+	c := &catalog{root: root, made: time.Unix(0, made), files: items(), tracked: items()}
+	if withFolders {
+		for _, item := range items() {
+			text, dir, _ := strings.Cut(item, " ")
+			stamp, _ := strconv.ParseInt(text, 10, 64) // a malformed one is unsearched
+			c.folders = append(c.folders, folder{dir, stamp})
+		}
+	}
+	if !whole {
+		return nil
+	}
+	return c
+}
+
+func (c *catalog) encode() []byte {
+	data := []byte(catalogFormat + "\x00" + c.root + "\x00" + strconv.FormatInt(c.made.UnixNano(), 10) + "\x00")
+	for _, list := range [...][]string{c.files, c.tracked} {
+		for _, item := range list {
+			data = append(data, item+itemEnd...)
+		}
+		data = append(data, 0)
+	}
+	for _, f := range c.folders {
+		data = strconv.AppendInt(data, f.stamp, 10)
+		data = append(data, " "+f.path+itemEnd...)
+	}
+	return append(data, 0)
 }
 
 // save stores the catalog if it can. Without it, the next process searches again.
@@ -169,10 +229,7 @@ func (c *catalog) save(cache string) {
 	if err != nil {
 		return
 	}
-	_, err = f.WriteString(strings.Join([]string{
-		catalogFormat, c.root, strconv.FormatInt(c.began.UnixNano(), 10), strconv.FormatInt(c.expires.UnixNano(), 10),
-		strings.Join(c.files, "\n"), strings.Join(c.watched, "\n"), strings.Join(c.tracked, "\n"), "",
-	}, "\x00"))
+	_, err = f.Write(c.encode())
 	if errors.Join(err, f.Close()) != nil || os.Rename(f.Name(), filepath.Join(cache, digest(c.root))) != nil {
 		_ = os.Remove(f.Name())
 	}

@@ -70,19 +70,25 @@ func (p *project) files(r reach) []string {
 	if r == nearFiles || len(p.folders) == 0 || p.folders[0] == "" {
 		return files
 	}
-	if p.catalog == nil {
-		p.catalog = loadCatalog(p.cache, p.folders[0])
-	}
-	if p.catalog == nil || r == currentFiles && p.catalog.expired() {
-		p.catalog, p.unsaved = search(p.folders[0]), true
-	} else if r == currentFiles {
-		files = append(files, p.catalog.newFiles()...)
-	}
+	p.updateCatalog(r == currentFiles)
 	for _, file := range p.catalog.files {
 		files = append(files, p.catalog.abs(file))
 	}
 	slices.Sort(files)
 	return slices.Compact(files)
+}
+
+// updateCatalog makes sure of a catalog and, if asked, of one that has every file as of now.
+func (p *project) updateCatalog(current bool) {
+	if p.catalog == nil || current && p.catalog.folders == nil {
+		p.catalog = loadCatalog(p.cache, p.folders[0], current)
+	}
+	if p.catalog == nil || current && (p.catalog.expired() || p.catalog.folders == nil) {
+		p.catalog, current = newCatalog(p.folders[0]), true
+	}
+	if current && p.catalog.refresh() {
+		p.unsaved = true
+	}
 }
 
 func (p *project) saveCatalog() {

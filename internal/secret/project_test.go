@@ -1,10 +1,13 @@
 package secret
 
 import (
+	"bufio"
+	"bytes"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -61,27 +64,46 @@ func TestAValueIsKnownAsProgramsPrintIt(t *testing.T) {
 	}
 }
 
+// settle makes every folder look an hour old, so that only a later change can make it stale.
+func settle(t testing.TB, root string) {
+	then := time.Now().Add(-time.Hour)
+	err := filepath.WalkDir(root, func(path string, _ os.DirEntry, _ error) error { return os.Chtimes(path, then, then) })
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 func TestNewFilesAreKnownAtOnce(t *testing.T) {
-	for _, folders := range []int{3, 5 * maxWatched} {
+	for _, folders := range []int{3, 700} {
 		root, cache := t.TempDir(), t.TempDir()
 		for i := range folders {
-			write(t, root, fmt.Sprintf("src/p%d/main.go", i), "")
+			write(t, root, fmt.Sprintf("src/p%d/deep/main.go", i), "")
 		}
-		write(t, root, "z/far/down/api/.env.example", "")
 		write(t, root, "z/far/down/.hidden/old/.env", "A_TOKEN="+planted)
+		settle(t, root)
 		if !knows(process(root, cache), planted) {
 			t.Errorf("%d folders: a deep file is not read", folders)
 		}
-		for i, file := range []string{"z/far/down/api/.env", "src/.env.local", "services/new/api/secrets.yml"} {
+		last := fmt.Sprintf("src/p%d/deep/", folders-1)
+		for i, file := range []string{last + ".env", "src/p1/.env.local", last + "new/odd name/secrets.yml"} {
 			value := noise(20+i, alnum)[i:]
 			write(t, root, file, "A_TOKEN="+value)
-			if !knows(process(root, cache), value) {
-				t.Errorf("%d folders: the new %s is not read", folders, file)
+			if !knows(process(root, cache), value) || !knows(process(root, cache), planted) {
+				t.Errorf("%d folders: the new %s is not read, or an old file is forgotten", folders, file)
+			}
+			if record := process(root, cache).Strict().Text("login " + value); strings.Contains(record, value) {
+				t.Errorf("%d folders: the next record holds the value of %s", folders, file)
 			}
 		}
+		if err := os.Rename(filepath.Join(root, "z"), filepath.Join(root, last, "z")); err != nil {
+			t.Fatal(err)
+		}
+		if !knows(process(root, cache), planted) {
+			t.Errorf("%d folders: a file is lost when its folder moves", folders)
+		}
 		stored, err := os.ReadFile(filepath.Join(cache, digest(root)))
-		if err != nil || strings.Contains(string(stored), planted) || strings.Contains(string(stored), ".env.local") {
-			t.Errorf("%d folders: want the first search, without values; got %q, %v", folders, stored, err)
+		if err != nil || strings.Contains(string(stored), planted) || strings.Contains(string(stored), " z/far") {
+			t.Errorf("%d folders: the catalog holds a value or a folder that is gone, or %v", folders, err)
 		}
 	}
 }
@@ -89,14 +111,31 @@ func TestNewFilesAreKnownAtOnce(t *testing.T) {
 func TestACatalogThatIsOldOrDamagedIsMadeAgain(t *testing.T) {
 	root, cache := t.TempDir(), t.TempDir()
 	write(t, root, "a/.env", "A_TOKEN="+planted)
-	(&catalog{root: root, began: time.Now().Add(-time.Hour), expires: time.Now()}).save(cache)
+	settle(t, root)
+	blind := &catalog{root: root, made: time.Now()}
+	blind.folders = []folder{{".", blind.stamp(".")}}
+	stored := string(blind.encode())
+	for n := range len(stored) + 1 {
+		write(t, cache, digest(root), stored[:n])
+		if whole := n == len(stored); knows(process(root, cache), planted) == whole {
+			t.Errorf("a catalog was used, or passed over, with %d of its %d bytes", n, len(stored))
+		}
+	}
+	blind.made = time.Now().Add(-time.Hour)
+	blind.save(cache)
 	if !knows(process(root, cache), planted) {
 		t.Error("an expired catalog was used")
 	}
-	write(t, cache, digest(root), catalogFormat+"\x00"+root+"\x00")
-	if !knows(process(root, cache), planted) {
-		t.Error("a damaged catalog was used")
-	}
+}
+
+func FuzzCatalog(f *testing.F) {
+	f.Add((&catalog{"/p", time.Now(), []string{"a/.env"}, []string{"00"}, []folder{{".", 7}, {"a", 0}}}).encode())
+	decode := func(data []byte) *catalog { return decodeCatalog(bufio.NewReader(bytes.NewReader(data)), "/p", true) }
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if c := decode(data); c != nil && !reflect.DeepEqual(c, decode(c.encode())) {
+			t.Errorf("%+v did not come back", c)
+		}
+	})
 }
 
 func TestWhatTrackedFilesHoldIsNoSecret(t *testing.T) {
@@ -215,7 +254,7 @@ func BenchmarkNewProcess(b *testing.B) {
 			for i := range size.files {
 				write(b, root, fmt.Sprintf("services/%d/.env", i), developersEnv)
 			}
-			time.Sleep(50 * time.Millisecond) // so that no folder counts as changed
+			settle(b, root)
 			deliver(process(root, cache), "a first result")
 			for b.Loop() {
 				process(root, cache).Text("a later result")
