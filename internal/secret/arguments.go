@@ -5,6 +5,9 @@ import "strings"
 // arguments finds the secrets of a command that no name marks: those after a
 // letter that only the program gives a meaning, or after a keyword.
 func (s *scan) arguments() {
+	if s.sure && !s.strict {
+		return
+	}
 	text := s.text
 	for i := index(text, 0, " -"); i >= 0; i = index(text, i+1, " -") {
 		if strings.IndexByte("upaPb-", byteAt(text, i+2)) >= 0 {
@@ -47,8 +50,8 @@ func (s *scan) option(i int) {
 	switch programBefore(s.text, i) + " " + option {
 	case "curl -u", "curl --user":
 		start, end := valueAt(s.text, next, "")
-		if user, password, _ := strings.Cut(s.text[start:end], ":"); isLiteral(password) {
-			s.add(start+len(user)+1, end, "password")
+		if user, _, found := strings.Cut(s.text[start:end], ":"); found {
+			s.argument(start+len(user)+1, end)
 		}
 	case "mysql -p", "mysqldump -p", "mysqladmin -p", "mariadb -p":
 		if next < end { // apart, the next word is the database
@@ -76,8 +79,15 @@ func programBefore(text string, i int) (program string) {
 
 // password adds the word at i, unless it is an option or a redirection.
 func (s *scan) password(i int) {
-	start, end := valueAt(s.text, i, "")
-	if isLiteral(s.text[start:end]) && strings.IndexByte("-|<>", s.text[i]) < 0 {
+	if strings.IndexByte("-|<>", byteAt(s.text, i)) < 0 {
+		s.argument(valueAt(s.text, i, ""))
+	}
+}
+
+// argument adds a command's password. In a result, which may be a manual or a
+// script, that must also look like one.
+func (s *scan) argument(start, end int) {
+	if v := s.text[start:end]; s.strict && isLiteral(v) || isSecretValue("password", v, asWord) {
 		s.add(start, end, "password")
 	}
 }

@@ -240,7 +240,8 @@ var scraps = flag.Int("scraps", 5000, "how many texts TestScrapsOfNotationsAreRe
 func TestScrapsOfNotationsAreRead(t *testing.T) {
 	pieces := append(strings.Fields(`password API_KEY token cookie auth sig name value Name type SecureString data
 		keyName : = := => " ' \" \n \ \u0026 [ ] { } ( ) < > </ | │ - -- -p -u , ; & ? . / # $ % @ :// Bearer is set
-		curl mysql PASSWORD pass: .env 4242 4242424242424242 é -----BEGIN KEY----- PRIVATE eyJ q7W2eR9tY4uI1oP8`),
+		key for </key> %3D "kty" "d": @tcp( jdbc:oracle:thin: string curl mysql
+		PASSWORD pass: .env 4242 4242424242424242 é -----BEGIN KEY----- PRIVATE eyJ q7W2eR9tY4uI1oP8`),
 		" ", " ", "  ", "\n", "\n", "\n  ", "\r", "\t", "\x1b[", "\x1b[0m",
 		"Summer2024", "kind: Secret\n", "name: ", "value: ", "password: ")
 	random := rand.New(rand.NewPCG(3, 4))
@@ -266,5 +267,24 @@ func TestScrapsOfNotationsAreRead(t *testing.T) {
 				}
 			}
 		}()
+	}
+}
+
+func TestWhatStandsNearASecretsNameIsKept(t *testing.T) {
+	for _, text := range []string{
+		"['ssh2_auth_password',\n 'ssh2_auth_pubkey_file']",
+		`{"password": null, "9fceb02d0ae598e95dc970b74767f193": 1}`,
+		`{"key": "9fceb02d0ae598e95dc970b74767f193", "size": 4}`,
+		`{"key": "0f8fad5b-d9cb-469f-a165-70867728950e"}`,
+		`{"Key": "uploads/q7W2eR9tY4uI1oP8aS3dF6gH"}`,
+		"9fceb02d0ae598e95dc970b74767f193 Reset the password\n7ae598e95dc970b74767f1939fceb02d Start",
+		"Rotate the API key\n\ncommit 9fceb02d0ae598e95dc970b74767f193",
+		"password string\n\tsha256Sum []byte",
+		`"DB_PASSWORD=[pawl:redacted:DB_PASSWORD]" "PORT=80"`,
+		"curl -u user:password https://example.com, or mysql -p$PASSWORD",
+	} {
+		if got := (Redactor{}).Text(text); got != text {
+			t.Errorf("%q became %q", text, got)
+		}
 	}
 }

@@ -4,7 +4,7 @@ import "strings"
 
 // stems holds a part of every name for which [mayHoldSecret] is true. Together
 // they have at most 64 letters.
-const stems = "pass pwd _pw _pat key dsn sig conn cred cook secr secu toke auth salt cv mne"
+const stems = "pass pwd _pw _pat key dsn sig conn cred cook secr secu toke auth salt cv mne psk"
 
 // namedValues finds the values that a text gives a secret's name, in any of the
 // notations that tools print. One pass looks for all the stems at once, by the
@@ -40,6 +40,9 @@ func (s *scan) name(start, end int) int {
 			start += len("0026")
 		}
 	}
+	if byteAt(s.text, start-1) == '%' && end-start > 2 { // as in %3Ftoken%3D
+		start += 2
+	}
 	name := strings.TrimLeft(s.text[start:end], "-")
 	after := skipQuotes(s.text, end)
 	next := skip(s.text, after, blank)
@@ -50,22 +53,56 @@ func (s *scan) name(start, end int) int {
 	if field, at := fieldOf(s.text, start); field != "" && c != '=' && c != ':' {
 		if name := pairedName(field, name); name != "" {
 			s.pairedValue(name, at, end)
+			if c == '>' || c == '\r' || c == '\n' {
+				s.nearby(name, end)
+			}
 		}
 		return end
 	}
 	if isSignature(name) && c == '=' && strings.IndexByte("?&;6", byteAt(s.text, start-1)) >= 0 {
 		return s.value(name, next+1, asData)
 	}
-	if !s.mayHoldSecret(name) || strings.HasSuffix(s.text[:start], "::") { // a type, as in AWS::IAM::AccessKey
-		return end
+	if name == "SecureString" && byteAt(s.text, end) == '\t' { // a parameter of AWS's, printed as text
+		s.afterBlank("secret-key", start, next)
 	}
-	switch {
+	if isBareKey(name) && (c == '=' || c == ':') && !s.sure {
+		if from, to := valueAt(s.text, skip(s.text, next+1, blank), name); isBareSecret(name, s.text[from:to]) {
+			s.add(from, to, name)
+		}
+	}
+	if c == ':' || next > end {
+		name = labelAt(s.text, start, name)
+	}
+	if c == '<' && byteAt(s.text, start-1) == '.' { // as in <name>fs.secret.key</name>
+		name = s.text[skipBack(s.text, start, word):end]
+	}
+	if !s.mayHoldSecret(name) || hasAny(strings.HasSuffix, s.text[:start], placeholderStart, "::") {
+		return end // the last is a type, as in AWS::IAM::AccessKey
+	}
+	found := len(s.spans)
+	resume := s.valueOf(name, start, end)
+	if len(s.spans) == found {
+		s.nearby(name, end)
+	}
+	return resume
+}
+
+// valueOf reads the value of the secret's name that lies between start and end, in
+// the usual notations, and returns where to go on.
+func (s *scan) valueOf(name string, start, end int) int {
+	after := skipQuotes(s.text, end)
+	next := skip(s.text, after, blank)
+	switch c := byteAt(s.text, next); {
 	case c == '=' || c == ':':
 		return max(end, s.assignment(name, start, after, next))
 	case c == ',' && after > end && strings.IndexByte("([", byteAt(s.text, start-2)) >= 0: // ["X-Api-Key", "..."]
 		if from := skip(s.text, next+1, blank); isQuote(byteAt(s.text, from)) && !s.strict {
 			return s.value(name, from, asCode)
 		}
+	case strings.HasPrefix(s.text[end:], "%3D"): // in a URL that is itself a parameter
+		from, to := valueAt(s.text, end+len("%3D"), name)
+		value, _, _ := strings.Cut(s.text[from:to], "%26")
+		s.consider(name, from, from+len(value), asData)
 	case c == '>' && opensElement(s.text, start):
 		if end := until(s.text, next, "<\n"); strings.HasPrefix(s.text[end:], "</") {
 			s.consider(name, next+1, end, asData)
@@ -112,12 +149,13 @@ func (s *scan) assignment(name string, start, after, sign int) int {
 	valueStart, valueEnd := valueAt(text, from, name)
 	quoted := isQuote(byteAt(text, from)) || byteAt(text, from) == '\\'
 	rest := skipQuotes(text, valueEnd)
+	isField := is(name[0], upper) && !isVariable(name) && text[sign] == ':'
 
 	how := asCode
 	switch {
 	case quoted && quotedName, oneOf(name, "authorization") && valueStart > from+1:
 		how = asData
-	case quoted && is(name[0], upper) && !isVariable(name) && byteAt(text, rest) == ',' && !s.strict:
+	case quoted && isField && byteAt(text, rest) == ',' && !s.strict:
 		return valueEnd // a field of a struct in Go
 	case quoted && opensLine && endsLine(text, rest), quoted && tight && isVariable(name):
 		how = asData
@@ -174,7 +212,10 @@ func (s *scan) afterBlank(name string, start, from int) int {
 	}
 	valueStart, valueEnd := valueAt(text, from, name)
 	how := asCode
-	if startsLine(text, start) && endsLine(text, valueEnd) {
+	line := text[max(0, start-maxName):start]
+	line = line[strings.LastIndexByte(line, '\n')+1:]
+	isSetting := startsLine(text, start) || hasAny(strings.HasPrefix, line, "setenv ", "machine ", "#define ")
+	if isSetting && endsLine(text, skipQuotes(text, valueEnd)) || name == "PASSWORD" && byteAt(text, from) == '\'' {
 		how = asWord
 	}
 	if !s.sure && isSecretValue(name, text[valueStart:valueEnd], how) {

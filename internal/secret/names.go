@@ -41,7 +41,7 @@ func isVariable(name string) bool {
 // in some tools' output and not in others.
 func mayHoldSecret(name string) bool {
 	return IsName(name) || oneOf(name, "auth", "_auth", "client-key-data", "primaryKey", "secondaryKey", "keyString",
-		"pass", "pwd", "requirepass")
+		"pass", "pwd", "requirepass", "masterauth", "SecretID")
 }
 
 // isSignature reports whether a parameter of a URL is the one that grants access.
@@ -58,17 +58,24 @@ func isCredential(name string) bool {
 		return false
 	}
 	last, previous := words[len(words)-1], words[max(len(words)-2, 0)]
-	return isPassword(name) || oneOf(last, "authorization", "apikey") ||
+	return isPassword(name) || oneOf(last, "authorization", "apikey", "authtoken", "accesstoken", "apitoken") ||
 		oneOf(last, "secret") && len(words) > 1 ||
-		oneOf(last, "key", "keys") && oneOf(previous, "api", "access", "secret", "private", "account", "master") ||
-		oneOf(last, "token") && oneOf(previous, "api", "access", "refresh", "session", "auth", "private", "vault")
+		oneOf(last, "key", "keys") && unlocks(previous) ||
+		oneOf(last, "token") && oneOf(previous, "api", "access", "refresh", "session", "auth", "private", "vault", "root")
+}
+
+// unlocks reports whether a word makes the "key" that follows it a credential.
+func unlocks(w string) bool {
+	return oneOf(w, "api", "access", "secret", "private", "account", "master", "signing", "encryption", "hmac", "app",
+		"application", "subscription", "unseal", "recovery", "write", "role", "function", "webhook", "ingestion",
+		"certificate")
 }
 
 // isPassword reports whether a secret of this name may have been chosen by a person.
 func isPassword(name string) bool {
 	last := strings.ToLower(lastWord(name))
 	return hasAny(strings.HasSuffix, last, "password", "passwd", "passphrase") ||
-		oneOf(last, "pass", "pwd", "pw", "requirepass")
+		oneOf(last, "pass", "pwd", "pw", "requirepass", "masterauth", "psk")
 }
 
 func lastWord(name string) (last string) {
@@ -88,8 +95,7 @@ func namesSecret(before []string, w string, variable bool) bool {
 	}
 	switch {
 	case oneOf(w, "key", "keys"):
-		if oneOf(previous, "api", "access", "secret", "private", "signing", "encryption", "master", "auth", "license",
-			"account", "subscription", "admin", "preshared", "unseal", "recovery") {
+		if unlocks(previous) || oneOf(previous, "auth", "license", "admin", "preshared") {
 			return true
 		}
 		const s3 = "s" // a name's numbers are dropped
@@ -100,11 +106,12 @@ func namesSecret(before []string, w string, variable bool) bool {
 			"pagination", "cursor", "resume", "forward", "backward", "sequence", "idempotency", "request", "lock",
 			"csrf", "xsrf")
 	case oneOf(w, "pass", "pwd", "pw", "pat", "auth", "salt", "dsn"):
-		return previous != "" && (variable || oneOf(previous, "db", "user", "admin", "smtp", "basic"))
+		return previous != "" && (variable || oneOf(previous, "db", "user", "admin", "smtp", "basic", "ssh",
+			"become", "mail", "root"))
 	case oneOf(w, "string"):
 		return oneOf(previous, "connection", "secret")
 	case oneOf(w, "credential", "credentials", "creds", "authorization", "cookie", "secrets", "passwords", "cvv", "cvc",
-		"mnemonic"):
+		"mnemonic", "psk"):
 		return !oneOf(previous, "application", "allow")
 	}
 	for _, suffix := range [...]string{

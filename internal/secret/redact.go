@@ -167,11 +167,13 @@ func (p *pass) findPlain(text string) []span {
 	s.privateKeys()
 	s.searchResults()
 	if p.strict {
-		s.arguments()
 		s.cards()
 	}
 	certain := len(s.spans)
+	s.arguments()
 	s.urlPasswords()
+	s.driverPasswords()
+	s.webKeys()
 	s.namedValues()
 	s.bearerTokens()
 	s.kubernetesSecrets()

@@ -255,10 +255,7 @@ func (s *scan) urlPasswords() {
 	for i := index(s.text, 0, "://"); i >= 0; i = index(s.text, i, "://") {
 		i += len("://")
 		start, end := urlPassword(s.text[i:])
-		password := s.text[i+start : i+end]
-		if isLiteral(password) && (s.strict || !isHarmless(password) && !isWeak(password)) {
-			s.add(i+start, i+end, "password")
-		}
+		s.guessPassword(i+start, i+end)
 	}
 }
 

@@ -21,7 +21,7 @@ func pairedName(field, text string) string {
 		return "access-key"
 	case oneOf(field, "type") && oneOf(text, "SecureString", "secret", "encrypted", "sensitive", "concealed"):
 		return "secret"
-	case !oneOf(field, "name", "key", "label", "id", "variable", "secretKey") &&
+	case !oneOf(field, "name", "key", "label", "id", "path", "variable", "secretKey") &&
 		!oneOf(field, "ParameterKey", "OutputKey", "OptionName"):
 		return ""
 	}

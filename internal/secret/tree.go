@@ -105,9 +105,13 @@ func (p *pass) nameOf(outer string, object jsonvalue.Value, m jsonvalue.Member) 
 			}
 		}
 		return outer
+	case isBareKey(m.Key) && isBareSecret(m.Key, m.Value.Str()):
+		return m.Key
+	case isPrivatePart(m.Key) && object.Get("kty").Str() != "":
+		return "private-key"
 	case mayHoldSecret(m.Key), p.strict && oneOf(m.Key, "pin"):
 		return m.Key
-	case p.strict, oneOf(outer, "secrets") && !describes(lastWord(m.Key)):
+	case p.strict, oneOf(outer, "secrets", "functionKeys") && !describes(lastWord(m.Key)):
 		return outer
 	}
 	return ""

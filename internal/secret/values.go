@@ -69,7 +69,7 @@ const (
 // isSecretValue reports whether a value that a tool printed under a secret's
 // name is a secret, as opposed to an expression, a label or a stand-in.
 func isSecretValue(name, v string, how notation) bool {
-	const minPassword, minKey, minUnsure = 7, 12, 16
+	const minPassword, minKey, minUnsure, minAlone = 7, 12, 16, 24
 	shortest, lasting := minKey, isCredential(name) || isVariable(name)
 	switch {
 	case isPassword(name) || oneOf(name, "auth", "_auth"):
@@ -89,6 +89,7 @@ func isSecretValue(name, v string, how notation) bool {
 	case strings.Contains(v, "://") || strings.HasSuffix(name, "String") && strings.Contains(v, ";"):
 		return false // the secret is a part, which is found by itself
 	case how == asCode:
+		lasting = lasting || oneOf(name, "token", "secret") && len(v) >= minAlone
 		return lasting && len(v) >= minKey && isRandom(v) && hasRandomRun(v) && !isExpression(v)
 	case how == asWord && (isExpression(v) || !isPassword(name) && strings.ContainsAny(v, "(){}[];,")):
 		return false
