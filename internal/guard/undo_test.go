@@ -1,12 +1,14 @@
 package guard
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/pawl/hook"
@@ -151,4 +153,34 @@ func TestStartsJob(t *testing.T) {
 			t.Errorf("%s: want %v", command, want)
 		}
 	}
+}
+
+func TestUnseenCodeAsksUntilUnsavedWorkIsSafe(t *testing.T) {
+	m := newMachine(t, "")
+	m.ran("acme", nil)
+	locks, _ := filepath.Glob(filepath.Join(m.State(), "undo", "v1", "folders", "*.lock"))
+	var held []*flock.Flock // as by the process that makes a first checkpoint
+	for _, path := range locks {
+		lock := flock.New(path)
+		if held = append(held, lock); lock.Lock() != nil {
+			t.Fatal("cannot lock", path)
+		}
+	}
+	for command, want := range map[string]hook.Verdict{"acme": hook.Ask, "git branch topic": hook.Pass} {
+		e := m.shell(command)
+		e.Cwd = m.Project
+		g := Open(m.Layout)
+		plan := g.Evaluate(t.Context(), &e)
+		ctx, cancel := context.WithTimeout(t.Context(), 600*time.Millisecond)
+		if a := g.Commit(ctx, plan); a.Verdict != want {
+			t.Errorf("%s: got %v, %s", command, a.Verdict, a.Reason)
+		} else if want == hook.Ask {
+			m.contains(a.Reason, "undo.unsaved", "try again in a few seconds")
+		}
+		cancel()
+	}
+	for _, lock := range held {
+		lock.Close()
+	}
+	m.expect(m.shell("acme"), hook.Pass)
 }

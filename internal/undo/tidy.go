@@ -51,6 +51,7 @@ type tidying struct {
 
 	records int64 // the size of the indexes and the journal that are kept
 	recent  int64 // the size of all that is kept regardless
+	spared  int64 // the size of the restores that are kept although the store is full
 	full    bool
 }
 
@@ -67,6 +68,20 @@ func (t *tidying) keeps(used time.Time) bool {
 	// Even beside a project that fills the store, a twentieth goes to older steps.
 	t.full = t.full || t.kept() > max(t.size()/2, t.recent+t.size()/20)
 	return age <= t.keep() && !t.full
+}
+
+// spares reports whether to keep a restore for which there is no room. What it replaced
+// may be a person's edit that exists nowhere else, so a tenth of the store is set aside.
+func (t *tidying) spares(step *Step) bool {
+	size := t.spared
+	for _, c := range step.Changes {
+		size += c.Before.Content.Size + c.After.Content.Size
+	}
+	if step.Kind != Restored || t.now.Sub(step.Ended) > t.keep() || size > t.size()/10 {
+		return false
+	}
+	t.spared = size
+	return true
 }
 
 func (t *tidying) markOpen() error {
@@ -163,19 +178,24 @@ func (t *tidying) tidySegment(h holder) error {
 	if err != nil {
 		return err
 	}
-	first := len(steps)
-	for ; first > 0 && t.keeps(steps[first-1].Ended); first-- {
-		t.markChanges(steps[first-1].Changes)
+	all := len(steps)
+	for i, step := range slices.Backward(steps) {
+		if t.keeps(step.Ended) || t.spares(step) {
+			t.markChanges(step.Changes)
+		} else {
+			steps[i] = nil
+		}
 	}
-	if first == len(steps) {
+	steps = slices.DeleteFunc(steps, func(step *Step) bool { return step == nil })
+	if len(steps) == 0 {
 		return os.Remove(h.path)
 	}
 	t.records += h.Size()
-	if first == 0 {
+	if len(steps) == all {
 		return nil
 	}
 	var kept codec.Writer
-	for _, step := range steps[first:] {
+	for _, step := range steps {
 		kept.Frame(step.encode)
 	}
 	err = blob.WriteFile(h.path, func(w io.Writer) error {

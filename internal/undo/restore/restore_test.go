@@ -375,3 +375,25 @@ func TestRedoingTheDeletionOfARepositoryLeavesNothingOfIt(t *testing.T) {
 	s.undo(steps(undone))
 	s.matches(s.project, after)
 }
+
+func TestAnEditThatAPersonSavesDuringACallIsNeverLostToItsUndo(t *testing.T) {
+	s := newScene(t)
+	s.write("draft", "old")
+	s.write("victim", "precious")
+	before := s.picture(s.project)
+	step := s.call(s.whole(), func() {
+		s.remove("victim")
+		s.write("draft", "the person's edit")
+		s.write("ideas/new", "the person's file")
+	})
+	during := s.picture(s.project)
+	undone := s.undo(steps(step))
+	s.matches(s.project, before)
+
+	s.must(s.store.Tidy(t.Context(), time.Now().Add(13*24*time.Hour)))
+	mine := steps(undone)
+	mine.Paths = []string{s.path("draft"), s.path("ideas/new")}
+	s.undo(mine)
+	during[s.path("victim")] = before[s.path("victim")]
+	s.matches(s.project, during)
+}
