@@ -39,6 +39,9 @@ type Body []byte
 // Encode returns the body of a scrubbed record.
 func Encode(r *Record) Body { return r.appendBody(make([]byte, 0, 512)) }
 
+// SealedLen returns a size that is enough for the body's line, with a line break.
+func (b Body) SealedLen() int { return len(b) + sealLen + 2*len(lineStart) }
+
 // Seal appends the line, without a line break, of the record that follows l,
 // and moves l on to it. The hash covers every byte before its own digits.
 func (l *Link) Seal(dst []byte, body Body) []byte {

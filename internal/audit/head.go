@@ -4,9 +4,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -77,25 +75,6 @@ func ParseLink(text string) (Link, error) {
 		return Link{}, errors.New("want a record's number, a colon and its hash of 64 digits")
 	}
 	return Link{seq, [hashLen / 2]byte(hash)}, nil
-}
-
-// lockHead opens the head for writing, once no other process has it.
-func lockHead(dir string) (*os.File, error) {
-	path := filepath.Join(dir, headName)
-	f, err := openPrivate(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = os.MkdirAll(dir, 0o700); err == nil {
-			f, err = openPrivate(path)
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	if err := lock(f); err != nil {
-		f.Close()
-		return nil, err
-	}
-	return f, nil
 }
 
 // lock waits for the lock on a file, which closing it gives up.

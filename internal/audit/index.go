@@ -2,6 +2,7 @@ package audit
 
 import (
 	"bytes"
+	"hash/maphash"
 	"os"
 	"strconv"
 	"time"
@@ -73,7 +74,7 @@ func replaceFile(path string, data []byte) error {
 
 // tally returns the index rows of a segment's content.
 func tally(data []byte) []byte {
-	x := indexer{places: make(map[string]int), asked: make(map[string]bool)}
+	x := indexer{places: make(map[string]int), asked: make(map[uint64]bool), seed: maphash.MakeSeed()}
 	whole, _ := splitTorn(data)
 	for line := range bytes.Lines(whole) {
 		x.add(trimEOL(line))
@@ -93,7 +94,8 @@ func tally(data []byte) []byte {
 type indexer struct {
 	rows    []indexRow
 	places  map[string]int  // in rows, by hour, group and session
-	asked   map[string]bool // whether each call that the segment has judged was asked about
+	asked   map[uint64]bool // whether each call that the segment has judged was asked about, by its hash
+	seed    maphash.Seed
 	damaged bool
 	key     []byte // scratch
 }
@@ -132,9 +134,10 @@ func (x *indexer) add(line []byte) {
 // keepsApart reports whether a record of a call needs a row of its own.
 func (x *indexer) keepsApart(group, session, call []byte) bool {
 	x.key = append(append(append(x.key[:0], personField(group)...), session...), call...)
-	asked, judged := x.asked[string(x.key)]
+	id := maphash.Bytes(x.seed, x.key)
+	asked, judged := x.asked[id]
 	if isDecision(group) {
-		x.asked[string(x.key)] = asked || isAsk(group)
+		x.asked[id] = asked || isAsk(group)
 		return isAsk(group)
 	}
 	return isResult(group) && (asked || !judged)

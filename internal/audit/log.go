@@ -26,7 +26,7 @@ type Options struct {
 }
 
 // A Log is the trail in one directory. Any number of goroutines and processes
-// may use it at once. It holds no file open between calls.
+// may use it at once. It holds no file open once it is idle.
 type Log struct {
 	dir  string
 	opts Options
@@ -34,8 +34,10 @@ type Log struct {
 	writing sync.Mutex // held while a batch is written
 	crowded bool       // the last batch waited for another, or held several appends
 	newest  int64      // the number of the last record that it wrote
-	mu      sync.Mutex
-	open    *batch // the batch that appends join
+	heldFiles
+
+	mu   sync.Mutex
+	open *batch // the batch that appends join
 }
 
 // A batch is the records that arrive while the batch before it is written.

@@ -26,18 +26,17 @@ const (
 type writer struct {
 	*Log
 	head
-	headFile *os.File
-	now      time.Time
-	notes    []Body // the trail's own records, which go first
+	now   time.Time
+	notes []Body // the trail's own records, which go first
 }
 
 // write appends records, and returns the name of the segment that it finished, if any.
 func (l *Log) write(bodies []Body, now time.Time) (finished int64, err error) {
 	w := writer{Log: l, now: now}
-	if w.headFile, err = lockHead(l.dir); err != nil {
+	defer func() { err = errors.Join(err, l.release(err == nil && l.crowded)) }()
+	if err := l.lockHead(); err != nil {
 		return 0, err
 	}
-	defer w.headFile.Close()
 	if w.head, err = readHead(w.headFile); err != nil {
 		return 0, err
 	}
@@ -46,22 +45,20 @@ func (l *Log) write(bodies []Body, now time.Time) (finished int64, err error) {
 			return 0, err
 		}
 	}
-	f, err := w.openSegment()
-	if err != nil {
+	if err := w.openSegment(); err != nil {
 		return 0, err
 	}
 	var expired []segment
 	if w.last.Seq >= w.first && (w.size >= l.opts.FileSize || now.Sub(time.Unix(w.begun, 0)) >= segmentSpan) {
-		f.Close()
 		finished, expired = w.first, w.expire()
 		if err := w.begin(); err != nil {
 			return 0, err
 		}
-		if f, err = w.openSegment(); err != nil {
+		if err := w.openSegment(); err != nil {
 			return 0, err
 		}
 	}
-	if err := errors.Join(w.append(f, bodies), f.Close()); err != nil {
+	if err := w.append(bodies); err != nil {
 		return 0, err
 	}
 	l.newest = w.last.Seq
@@ -85,18 +82,18 @@ func (w *writer) begin() error {
 	return w.saveHead()
 }
 
-func (w *writer) append(f *os.File, bodies []Body) error {
+func (w *writer) append(bodies []Body) error {
 	bodies = append(w.notes, bodies...)
 	size := 0
 	for _, body := range bodies {
-		size += len(body) + sealLen + 2*len(lineStart)
+		size += body.SealedLen()
 	}
 	lines := make([]byte, 0, size)
 	for _, body := range bodies {
 		lines = append(w.last.Seal(lines, body), '\n')
 	}
-	if _, err := f.WriteAt(lines, w.size); err != nil {
-		return errors.Join(err, f.Truncate(w.size))
+	if _, err := w.segmentFile.WriteAt(lines, w.size); err != nil {
+		return errors.Join(err, w.segmentFile.Truncate(w.size))
 	}
 	w.size += int64(len(lines))
 	return w.saveHead()
@@ -144,20 +141,15 @@ func (w *writer) findHead() error {
 }
 
 // openSegment opens the current segment, and reconciles it with the head.
-func (w *writer) openSegment() (*os.File, error) {
-	f, err := openPrivate(w.segment().path())
-	if err != nil {
-		return nil, err
+func (w *writer) openSegment() error {
+	if err := w.turnTo(w.segment()); err != nil {
+		return err
 	}
-	size, err := f.Seek(0, io.SeekEnd)
+	size, err := w.segmentFile.Seek(0, io.SeekEnd)
 	if err == nil && size != w.size {
-		err = w.recover(f)
+		err = w.recover(w.segmentFile)
 	}
-	if err != nil {
-		f.Close()
-		return nil, err
-	}
-	return f, nil
+	return err
 }
 
 // recover deals with a segment that is not as the head remembers it. Records

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"example.com/pawl/hook"
 	"example.com/pawl/internal/audit"
@@ -85,7 +86,7 @@ func (db *DB) commitAppends(groups [][]*entry) error {
 		for _, e := range entries {
 			if id := [2]string{e.Person, e.shipped}; e.shipped == "" || !seen[id] {
 				seen[id], e.added = true, true
-				line := head.Seal(nil, e.body)
+				line := head.Seal(make([]byte, 0, e.body.SealedLen()), e.body)
 				rows.add(head.Seq, e, line)
 				ran.add(head.Seq, e)
 			}
@@ -205,7 +206,8 @@ func (r *results) markDenied(rows pgx.Rows) error {
 type columns struct {
 	seq   []int64
 	time  []time.Time
-	texts [13][]string
+	texts [12][]string
+	lines pgtype.FlatArray[[]byte]
 }
 
 func (c *columns) add(seq int64, e *entry, line []byte) {
@@ -220,10 +222,11 @@ func (c *columns) add(seq int64, e *entry, line []byte) {
 	c.seq, c.time = append(c.seq, seq), append(c.time, e.Time.Truncate(time.Microsecond))
 	for i, text := range [...]string{
 		e.shipped, string(e.Kind), e.Agent, e.Project, e.Person, e.Machine, verdict,
-		jsonvalue.NewArray(rules...).String(), e.remarks, e.Session, e.Call, e.Tool, string(line),
+		jsonvalue.NewArray(rules...).String(), e.remarks, e.Session, e.Call, e.Tool,
 	} {
 		c.texts[i] = append(c.texts[i], column(text))
 	}
+	c.lines = append(c.lines, line)
 }
 
 func (c *columns) args() []any {
@@ -231,7 +234,7 @@ func (c *columns) args() []any {
 	for _, texts := range c.texts {
 		args = append(args, texts)
 	}
-	return args
+	return append(args, c.lines)
 }
 
 // column returns text that PostgreSQL accepts, so that one odd record cannot

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"runtime"
 	"sync"
 )
 
@@ -60,6 +61,13 @@ func (g *group[T]) drain() {
 func (g *group[T]) next() []*member[T] {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	// A transaction costs as much as a dozen writes, so those that are ready to run get to join.
+	for size := 0; size < len(g.waiting) && size < maxGroup; {
+		size = len(g.waiting)
+		g.mu.Unlock()
+		runtime.Gosched()
+		g.mu.Lock()
+	}
 	n := min(len(g.waiting), maxGroup)
 	members := g.waiting[:n:n]
 	g.waiting, g.busy = g.waiting[n:], n > 0

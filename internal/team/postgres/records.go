@@ -78,14 +78,14 @@ func (db *DB) Update(
 func (db *DB) commitUpdates(updates []update) error {
 	var s ledger.Snapshot
 	return db.transact(func(b *pgx.Batch) {
-		var keys [][]byte
+		keys := make([][]byte, 0, len(updates)*len(updates[0].keys))
 		for _, u := range updates {
 			keys = keyBytes(keys, u.keys)
 		}
 		b.Queue(`select pg_advisory_xact_lock($1)`, recordsLock)
 		queueRead(b, &s, `key = any($1)`, keys)
 	}, func(b *pgx.Batch) {
-		all := ledger.Records{}
+		all := make(ledger.Records, len(updates)*len(updates[0].keys))
 		for _, u := range updates {
 			writes := u.apply(s)
 			maps.Copy(s.Records, writes)
@@ -109,8 +109,9 @@ func (u update) apply(s ledger.Snapshot) ledger.Records {
 }
 
 func queueWrites(b *pgx.Batch, writes ledger.Records) {
-	var deleted, keys, values [][]byte
-	var expires []int64
+	var deleted [][]byte
+	keys, values := make([][]byte, 0, len(writes)), make([][]byte, 0, len(writes))
+	expires := make([]int64, 0, len(writes))
 	for key, r := range writes {
 		if r.Value == nil {
 			deleted = append(deleted, key[:])

@@ -84,7 +84,8 @@ func (s *Server) answer(ctx context.Context, a admission, e *hook.Event, unreada
 		s.metrics.failures.Inc()
 		return unjudged(ctx, e, a.err)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, judgeLimit, errDeadline)
+	// The deadline alone ends a decision: watching for the caller to hang up costs more than it spares.
+	ctx, cancel := context.WithTimeoutCause(context.WithoutCancel(ctx), judgeLimit, errDeadline)
 	defer cancel()
 	own := scope{a.caller, s}
 	g := guard.New(guard.Config{

@@ -122,18 +122,16 @@ func (s scope) Answer(ctx context.Context, now time.Time, answer ledger.Answer) 
 	return a, s.server.outage(err)
 }
 
-// Append puts a record on the trail as the caller's, unless it is an answer to
-// another's request.
+// Append makes a record the caller's, unless it is an answer to another's
+// request, and puts it on the trail.
 func (s scope) Append(ctx context.Context, r *audit.Record) error {
-	own := *r
-	if own.Person == "" {
-		own.Person, own.Machine = s.Name, s.machine
+	if r.Person == "" {
+		r.Person, r.Machine = s.Name, s.machine
 	}
-	if err := s.server.config.Storage.Append(ctx, &own); err != nil {
+	if err := s.server.config.Storage.Append(ctx, r); err != nil {
 		return s.server.outage(err)
 	}
-	r.Defied = own.Defied
-	s.server.observe(&own)
+	s.server.observe(r)
 	return nil
 }
 
