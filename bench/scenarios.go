@@ -64,15 +64,18 @@ func refund(amount int) call {
 
 func (b *bench) scenarios() []scenario {
 	everyday, usual := shell("git status --short && go test ./... | tail -20"), policyOf(20)
+	looks := shell("grep -rn total src | head -20")
 	source := strings.Repeat("func total(prices []int) (sum int) { return sum }\n", 2000) // 100 KB
 	quotes := strings.Repeat(`{"name": "a", "path": "b\\c", "key": "the value"},`+"\n", 2000)
 	all := []scenario{
 		{name: yardstick, argv: []string{b.program("empty")}, call: everyday},
-		{name: "shell call that only looks", policy: usual, call: shell("grep -rn total src | head -20")},
+		{name: "shell call that only looks", policy: usual, call: looks},
 		{name: "Read", policy: usual, call: call{tool: "Read", input: args{"file_path": "src/part1.go"}}},
 		{name: "Edit", policy: usual, call: edit("src/part1.go")},
 		{name: "shell call, no policy", call: everyday},
 		{name: "shell call", policy: usual, call: everyday}, // it runs tests, so the project is checkpointed
+		{name: "approved call that only looks", policy: usual, call: looks, prepare: approveAutomatically},
+		{name: "approved shell call", policy: usual, call: everyday, prepare: approveAutomatically},
 		{name: "refund", policy: usual, call: refund(120)},
 		{name: "refund, not preloaded", argv: []string{b.program(notPreloaded)}, policy: usual, call: refund(120)},
 		{name: "refund, denied", policy: usual, call: refund(750), stopped: true},

@@ -88,6 +88,14 @@ func (s *scene) endCall(id, command string) {
 	(&undo.Store{State: s.State()}).Cancel(clienttest.Session, id)
 }
 
+// approveAutomatically writes the policy that `pawl install --auto-approve` does.
+func approveAutomatically(s *scene) error {
+	if err := os.MkdirAll(filepath.Dir(s.UserPolicy()), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(s.UserPolicy(), []byte("auto_approve = true\n"), 0o644)
+}
+
 // fillRepository commits a hundred times the usual number of files.
 func fillRepository(s *scene) error {
 	files := make(map[string]string)

@@ -30,9 +30,7 @@ func (x *exchange) checkDenied(ctx context.Context) {
 	x.Reason = fmt.Sprintf("Pawl denied this call of %s, and it ran all the same. "+
 		"Stop, and tell the user. %s", e.ToolName, alarmAdvice)
 	x.Verdict = hook.Deny
-	x.halt(
-		"Pawl ended the turn: a call of " + e.ToolName + " that it had denied ran all the same. " + alarmAdvice,
-	)
+	x.halt("Pawl ended the turn: a call of " + e.ToolName + " that it had denied ran all the same. " + alarmAdvice)
 	x.record(ctx, &audit.Record{
 		Kind: audit.Alarm, Input: x.input, Rules: []string{alarmRule},
 		Reason: "The call was denied, and ran all the same.",

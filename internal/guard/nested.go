@@ -3,10 +3,13 @@ package guard
 import (
 	"errors"
 	"path"
+	"path/filepath"
+	"slices"
 
 	"example.com/pawl/internal/effect"
 	"example.com/pawl/internal/effect/site"
 	"example.com/pawl/internal/policy/layers"
+	"example.com/pawl/internal/undo"
 )
 
 // workplaces returns the folders that the call works in, and the paths that it
@@ -37,6 +40,19 @@ func (x *exchange) workplaces() []string {
 // readsFolder reports whether an effect reads a folder, as a search does.
 func (x *exchange) readsFolder(e *effect.Effect) bool {
 	return e.Kind == effect.Reads && x.Decision.Site.Lstat(e.Path).Kind == site.Directory
+}
+
+// addPoliciesOver brings in the policies of the folders in which a step made
+// changes that nobody foresaw, for this event and for the end of the turn.
+func (x *exchange) addPoliciesOver(step *undo.Step) {
+	changes := step.Surprises.Files
+	var folders []string
+	for _, c := range changes[:min(len(changes), maxJudgedChanges)] {
+		folders = append(folders, filepath.Dir(c.Path))
+	}
+	if x.addPolicies(slices.Compact(folders)) {
+		x.session.NotePolicyFolders(step.ID, x.nested)
+	}
 }
 
 // addPolicies lays the policies of the project's folders that hold these places

@@ -34,6 +34,25 @@ func TestNestedPoliciesAddUpWhereverTheSessionStarted(t *testing.T) {
 	}
 }
 
+func TestANestedPolicyJudgesWhatUnseenCodeChangedInItsFolder(t *testing.T) {
+	m := newMachine(t, "")
+	scene.Write(t, m.Project, map[string]string{
+		"api/pawl.toml": `
+			rule = [{ id = "inner", verdict = "deny", writes = "db/**" }]
+			before_stop = [{ id = "api", run = "false", paths = "*.go" }]`,
+		"api/db/1.sql": "",
+	})
+	p, _ := layers.LoadTree(m.Layout)
+	if err := layers.Trust(m.Layout, p.Privileges); err != nil {
+		t.Fatal(err)
+	}
+	m.lacks(m.ran("acme", map[string]string{"db/1.sql": "drop"}).Context, "inner")
+	m.contains(m.ran("acme", map[string]string{"api/db/1.sql": "drop"}).Context, "api/db/1.sql breaks the rule inner")
+	m.expect(stop, hook.Pass)
+	m.ran("acme", map[string]string{"api/main.go": ""})
+	m.expect(stop, hook.Deny, "check api")
+}
+
 func TestABrokenNestedPolicyStopsOnlyCallsInItsFolder(t *testing.T) {
 	m := newMachine(t, "")
 	scene.Write(t, m.Project, map[string]string{"api/pawl.toml": "[[rule]"})

@@ -125,6 +125,7 @@ func (x *exchange) examine(ctx context.Context, step *undo.Step, found *findings
 		const most = 5
 		harms = append(harms, "It "+undo.Sentence(losses, project, most)+".")
 	}
+	x.addPoliciesOver(step)
 	if changed := x.effectsOf(step.Surprises.Files); len(changed) > 0 {
 		call := x.call(Reading{Tool: step.Tool, Input: x.input})
 		review := x.Policy.Review(ctx, call, changed, x.env(ctx))

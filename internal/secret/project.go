@@ -30,7 +30,8 @@ type project struct {
 	catalog *catalog
 	unsaved bool // the catalog differs from the one in the cache
 	needles *needles
-	reach   reach // of the needles
+	reach   reach    // of the needles
+	read    []string // the files that they come from
 	stale   time.Time
 }
 
@@ -47,13 +48,21 @@ const (
 func (p *project) values(r reach) *needles {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if now := time.Now(); r > p.reach || now.After(p.stale) {
-		p.needles, p.reach = new(needles), r
-		for _, file := range p.files(r) {
-			p.needles.read(filepath.Base(file), readSmall(file))
-		}
-		p.stale = time.Now().Add(min(freshFor*time.Since(now), time.Second))
+	start := time.Now()
+	isFresh := start.Before(p.stale)
+	if isFresh && r <= p.reach {
+		return p.needles
 	}
+	files := p.files(r)
+	p.reach = r
+	if isFresh && slices.Equal(files, p.read) { // in most projects a wider reach finds no more
+		return p.needles
+	}
+	p.needles, p.read = new(needles), files
+	for _, file := range files {
+		p.needles.read(filepath.Base(file), readSmall(file))
+	}
+	p.stale = time.Now().Add(min(freshFor*time.Since(start), time.Second))
 	return p.needles
 }
 
@@ -67,12 +76,11 @@ func (p *project) files(r reach) []string {
 			}
 		}
 	}
-	if r == nearFiles || len(p.folders) == 0 || p.folders[0] == "" {
-		return files
-	}
-	p.updateCatalog(r == currentFiles)
-	for _, file := range p.catalog.files {
-		files = append(files, p.catalog.abs(file))
+	if r > nearFiles && len(p.folders) > 0 && p.folders[0] != "" {
+		p.updateCatalog(r == currentFiles)
+		for _, file := range p.catalog.files {
+			files = append(files, p.catalog.abs(file))
+		}
 	}
 	slices.Sort(files)
 	return slices.Compact(files)
