@@ -152,7 +152,9 @@ func TestExec(t *testing.T) {
 		t.Error("it was not undone")
 	}
 
-	wantIn(t, m.Run(m.Command("pawl", "exec", "--", "stray")).Stderr, blocked)
+	if told := m.Run(m.Command("pawl", "exec", "--", "stray")).Stderr; strings.Count(told, "did not let") != 1 {
+		t.Errorf("the block was not told once: %s", told)
+	}
 	if out := m.Run(m.Command("pawl", "exec", "--", "stray")); out.ExitCode != 126 || strayed(m) {
 		t.Errorf("sent again with nobody to ask: %+v", out)
 	}

@@ -1,9 +1,13 @@
 // Package speed_test times a tool call in the real Claude Code, under each guard:
 //
 //	go -C e2e test -run '^$' -bench . -benchtime 1x ./speed
+//
+// For a short run, name one benchmark, such as Call/script, and add -rounds 20 after ./speed.
 package speed_test
 
 import (
+	"cmp"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -37,10 +41,12 @@ var guards = []guard{
 	}},
 }
 
-const (
-	warmUp = 20 // calls that are not timed
-	timed  = 100
-)
+var roundsFlag = flag.Int("rounds", 0, "time each thing this often, and not as often as its benchmark would")
+
+// warmUp is the number of calls that are not timed.
+const warmUp = 20
+
+func timed() int { return cmp.Or(*roundsFlag, 100) }
 
 // BenchmarkCall reports the median time of a call with no guard, and what each guard adds to it.
 func BenchmarkCall(b *testing.B) {
@@ -78,7 +84,7 @@ func compare(b *testing.B, call func(int) scripted.Turn) (medians []time.Duratio
 	defer sessions.Wait()
 	clients := make([]*client, len(guards))
 	for i, g := range guards {
-		c := &client{asked: make(chan time.Time, warmUp+timed+1), answer: make(chan struct{})}
+		c := &client{asked: make(chan time.Time, warmUp+timed()+1), answer: make(chan struct{})}
 		defer close(c.answer)
 		m := newShop(b)
 		g.install(b, m)
@@ -86,7 +92,7 @@ func compare(b *testing.B, call func(int) scripted.Turn) (medians []time.Duratio
 		<-c.asked
 		clients[i] = c
 	}
-	for range warmUp + timed {
+	for range warmUp + timed() {
 		for _, i := range rand.Perm(len(clients)) {
 			time.Sleep(5 * time.Millisecond) // for the last client to fall quiet
 			if !clients[i].timeCall() {
@@ -95,7 +101,7 @@ func compare(b *testing.B, call func(int) scripted.Turn) (medians []time.Duratio
 		}
 	}
 	for _, c := range clients {
-		medians = append(medians, slices.Sorted(slices.Values(c.times[warmUp:]))[timed/2])
+		medians = append(medians, slices.Sorted(slices.Values(c.times[warmUp:]))[timed()/2])
 	}
 	return medians
 }
@@ -104,7 +110,14 @@ func newShop(tb testing.TB) *harness.Machine {
 	m := harness.New(tb)
 	m.AddBilling()
 	m.Write("pawl.toml", `limit = [{ id = "cap", tool = "process_refund", field = "amount", max = 500 }]`+"\n")
-	// A copy of a program is code that the guard cannot read, and that does nothing.
+	addProgram(tb, m)
+	m.Must("git", "add", ".")
+	m.Must("git", "commit", "--quiet", "--message", "Start")
+	return m
+}
+
+// addProgram puts ./build in the project: code that the guard cannot read, and that does nothing.
+func addProgram(tb testing.TB, m *harness.Machine) {
 	program, err := os.ReadFile("/usr/bin/true")
 	if err == nil {
 		err = os.WriteFile(m.Path("build"), program, 0o755)
@@ -112,14 +125,11 @@ func newShop(tb testing.TB) *harness.Machine {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	m.Must("git", "add", ".")
-	m.Must("git", "commit", "--quiet", "--message", "Start")
-	return m
 }
 
 func (c *client) play(tb testing.TB, m *harness.Machine, call func(int) scripted.Turn) {
 	defer close(c.asked)
-	turns := make([]scripted.Turn, warmUp+timed+1)
+	turns := make([]scripted.Turn, warmUp+timed()+1)
 	for n := range turns {
 		turns[n] = call(n)
 		turns[n].Before = func() {

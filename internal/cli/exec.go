@@ -77,7 +77,7 @@ func (a *app) exec(ctx context.Context, words []string) error {
 	if !x.admit(ctx) {
 		return exitStatus(refusedStatus)
 	}
-	prefix := fence.Prefix{Program: program, Session: x.call.SessionID}
+	prefix := fence.Prefix{Program: program, Session: x.call.SessionID, Quiet: true}
 	status, err := x.run(ctx, exec.Command(program, append(prefix.Args(), command)...))
 	if err != nil || status == 0 {
 		return err

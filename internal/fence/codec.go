@@ -35,9 +35,26 @@ func (e *encoder) line(key string, values ...string) {
 	}
 	e.text = append(e.text, key...)
 	for _, v := range values {
-		e.text = strconv.AppendQuote(append(e.text, ' '), v)
+		e.text = appendQuoted(append(e.text, ' '), v)
 	}
 	e.text = append(e.text, '\n')
+}
+
+// mark writes a key that is there only if it is set.
+func (e *encoder) mark(key string, set bool) {
+	if set {
+		e.line(key, flag(set))
+	}
+}
+
+// appendQuoted is [strconv.AppendQuote], at a tenth of the cost for text that needs no escape.
+func appendQuoted(text []byte, value string) []byte {
+	for _, c := range []byte(value) {
+		if c < ' ' || c > '~' || c == '"' || c == '\\' {
+			return strconv.AppendQuote(text, value)
+		}
+	}
+	return append(append(append(text, '"'), value...), '"')
 }
 
 // decode hands each line to take, which reports whether it understood it.
@@ -78,11 +95,12 @@ type list struct {
 	values *[]string
 }
 
-func (g *Grant) lists() [12]list {
+func (g *Grant) lists() [13]list {
 	return [...]list{
 		{"readable", &g.Readable}, {"writable", &g.Writable}, {"hosts", &g.Hosts}, {"works", &g.Works},
 		{"names", &g.Names}, {"changes", &g.Changes}, {"removes", &g.Removes}, {"trees", &g.Trees},
 		{"shows", &g.Shows}, {"reaches", &g.Reaches}, {"programs", &g.Programs}, {"handed", &g.Handed},
+		{"installs", &g.Installs},
 	}
 }
 
@@ -90,6 +108,7 @@ func flag(b bool) string { return strconv.FormatBool(b) }
 
 func (g *Grant) write(e *encoder) {
 	e.line("grant", g.Project, string(g.Mode), flag(g.Signals), flag(g.Online), flag(g.Watched))
+	e.mark("unchecked", g.Unchecked)
 	for _, l := range g.lists() {
 		e.line(l.key, *l.values...)
 	}
@@ -109,6 +128,8 @@ func (g *Grant) take(key string, v []string) bool {
 		g.Project, g.Mode = v[0], Mode(v[1])
 		g.Signals, g.Online, g.Watched = v[2] == "true", v[3] == "true", v[4] == "true"
 		return g.Mode == Ordinary || g.Mode == Looking || g.Mode == Tight || g.Mode == Off
+	case key == "unchecked":
+		g.Unchecked = true
 	case key == "stop" && len(v) >= 3:
 		g.Stops = append(g.Stops, Stop{ID: v[0], Action: Action(v[1]), Denies: v[2] == "true", Globs: v[3:]})
 	case key == "except" && len(g.Stops) > 0:
@@ -135,6 +156,7 @@ func (r *Report) Encode() []byte {
 		e.line("held", r.Held)
 		for _, b := range r.Blocks {
 			e.line("block", string(b.Action), b.Target, b.Scope, b.Why, flag(b.Sealed))
+			e.mark("tolerated", b.Tolerated)
 		}
 	})
 }
@@ -147,6 +169,8 @@ func DecodeReport(data []byte) (r Report, err error) {
 			r.Held = v[0]
 		case key == "block" && len(v) == 5:
 			r.Add(Block{Action: Action(v[0]), Target: v[1], Scope: v[2], Why: v[3], Sealed: v[4] == "true"})
+		case key == "tolerated" && len(r.Blocks) > 0:
+			r.Blocks[len(r.Blocks)-1].Tolerated = true
 		default:
 			return false
 		}

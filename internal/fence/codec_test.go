@@ -16,7 +16,7 @@ func fullJob() *Job {
 	return &Job{
 		Argv: []string{"/bin/sh", "-c", "a \"b\"\n\xff"}, Home: "/h", State: "/s", ReportFile: "/r",
 		Grant: Grant{
-			Project: "/p", Mode: Tight, Signals: true, Watched: true,
+			Project: "/p", Mode: Tight, Signals: true, Watched: true, Unchecked: true, Installs: []string{"13"},
 			Policy: Policy{
 				Stops: []Stop{
 					{ID: "a", Action: Write, Globs: []string{"./a"}, Excepts: []string{"./a/b"}, Denies: true},
@@ -76,7 +76,7 @@ func TestStoredFormats(t *testing.T) {
 	grant, _ := store.Take(" c\n")
 	wantSame(t, &Grant{Project: "/p", Mode: Tight, Online: true, Shows: []string{"~/.aws"}}, grant)
 	wantSame(t, grant, store.Used("c"))
-	wantSame(t, Report{"landlock", []Block{{Read, "/a/b", "/a", "why", true}}}, store.Report("c"))
+	wantSame(t, Report{"landlock", []Block{{Read, "/a/b", "/a", "why", true, false}}}, store.Report("c"))
 	s := loadSurvey("/h", state)
 	wantSame(t, [][]string{{"/h/a/.env"}, {"/h/.b"}}, [][]string{s.secrets, s.repositories})
 }

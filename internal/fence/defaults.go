@@ -101,6 +101,7 @@ func rooted(list iter.Seq[string]) (globs []string) {
 		switch {
 		case strings.HasPrefix(glob, "/proc/"), strings.HasPrefix(glob, "/?:"), strings.HasPrefix(glob, "~/appdata/"):
 			// Landlock keeps a command from other processes' files, and there is no fence on Windows.
+		case strings.HasPrefix(glob, "/var/run/"): // a link to /run, for which there is a glob too
 		case glob[0] == '/' || glob[0] == '~':
 			globs = append(globs, glob)
 		case glob[0] == '.':

@@ -83,9 +83,12 @@ func Note(blocks []Block) string {
 	for _, b := range blocks {
 		note.WriteString(NoteStart + b.Attempt() + ", because " + b.Why + ".\n")
 	}
-	if slices.ContainsFunc(blocks, func(b Block) bool { return !b.Sealed }) {
+	switch {
+	case slices.ContainsFunc(blocks, func(b Block) bool { return !b.Sealed && !b.Tolerated }):
 		note.WriteString("If the task needs that, send exactly the same command again, and the user will be asked.\n")
-	} else {
+	case slices.ContainsFunc(blocks, func(b Block) bool { return !b.Sealed }):
+		note.WriteString("It may have done without. If the task needs that, ask the user to run `pawl allow`.\n")
+	default:
 		note.WriteString("Take another approach, or tell the user.\n")
 	}
 	return note.String()

@@ -28,15 +28,23 @@ type Grant struct {
 	// Programs lists the programs that it names. Each may use the credentials in a hidden folder of its own name.
 	Programs []string
 	Loans    []Loan
+	// Installs is set if all its unseen code is the scripts that npm starts through
+	// [ScriptShellVariable]. It lists the folders that npm itself changes.
+	Installs []string
 
 	// Watched has each of its reads judged, which would cost a build too much. Programs take a
 	// file of credentials that they cannot read for a missing one, so nothing else tells of that block.
 	Watched bool
+	// Unchecked says that it can succeed although its unseen code has failed, as before `| tail`.
+	Unchecked bool
 	// Signals lets it signal any process.
 	Signals bool
 	// Online frees it from the policy's rules about hosts, all its connections having been judged.
 	Online bool
 }
+
+// ScriptShellVariable names the shell with which npm runs the scripts of packages.
+const ScriptShellVariable = "npm_config_script_shell"
 
 // A Mode is a kind of fence.
 type Mode string
@@ -100,6 +108,7 @@ func (g *Grant) Open(b Block) {
 	if b.Sealed {
 		return
 	}
+	g.Installs = nil // only a supervisor can open some paths
 	switch b.Action {
 	case Read:
 		g.Shows = append(g.Shows, quote(b.Scope))

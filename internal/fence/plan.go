@@ -59,6 +59,8 @@ type Block struct {
 	Why string
 	// Sealed is set if a person is not asked to open it.
 	Sealed bool
+	// Tolerated is set if the command may have done without. Sending it again then asks nobody.
+	Tolerated bool
 }
 
 // A Report is what became of a fenced command.
@@ -84,6 +86,17 @@ const (
 // HeldBy reports whether a mechanism was in force.
 func (r *Report) HeldBy(mechanism string) bool {
 	return slices.Contains(strings.Split(r.Held, "+"), mechanism)
+}
+
+// Succeeded drops the blocked reads of a command that has succeeded, since many programs look for credentials
+// that they do not need. If unchecked is set, its success proves nothing, and they are kept as tolerated.
+func (r *Report) Succeeded(unchecked bool) {
+	for i := range r.Blocks {
+		r.Blocks[i].Tolerated = r.Blocks[i].Action == Read
+	}
+	if !unchecked {
+		r.Blocks = slices.DeleteFunc(r.Blocks, func(b Block) bool { return b.Tolerated })
+	}
 }
 
 // maxBlocks bounds a report. A command that is blocked tends to be blocked many times.

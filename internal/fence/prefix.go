@@ -26,6 +26,8 @@ type Prefix struct {
 	Earlier string
 	// Session names the session for a host other than Claude Code, whose script is the command itself.
 	Session string
+	// Quiet keeps the launcher from telling of blocks, for a host that does so itself.
+	Quiet bool
 }
 
 // A Variable is one of the environment's. One without a value is to be unset.
@@ -52,6 +54,7 @@ func PrefixIn(getenv func(string) string) (p Prefix, on bool) {
 
 const (
 	noMountsWord = "no-mounts"
+	quietWord    = "quiet"
 	sessionWord  = "session="
 )
 
@@ -60,6 +63,9 @@ func (p Prefix) Args() []string {
 	args := []string{Flag}
 	if p.NoMounts {
 		args = append(args, noMountsWord)
+	}
+	if p.Quiet {
+		args = append(args, quietWord)
 	}
 	if p.Session != "" {
 		args = append(args, sessionWord+p.Session)
@@ -77,6 +83,8 @@ func ParseArgs(program string, args []string) (p Prefix, ok bool) {
 		switch session, isSession := strings.CutPrefix(word, sessionWord); {
 		case word == noMountsWord:
 			p.NoMounts = true
+		case word == quietWord:
+			p.Quiet = true
 		case isSession:
 			p.Session = session
 		default:

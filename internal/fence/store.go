@@ -1,14 +1,17 @@
 package fence
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -144,16 +147,21 @@ func (s Store) Close(now time.Time) {
 // WriteFile writes one of the fence's files, and makes its folder if need be. A
 // reader that comes too early finds the last line missing.
 func WriteFile(path string, text []byte) error {
-	// A new file is far cheaper than a truncated one, which ext4 flushes when it is closed.
-	_ = os.Remove(path)
-	err := os.WriteFile(path, text, 0o600)
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = os.MkdirAll(filepath.Dir(path), 0o700); err == nil {
-			err = os.WriteFile(path, text, 0o600)
+	const flags = syscall.O_WRONLY | syscall.O_CREAT | syscall.O_EXCL | syscall.O_CLOEXEC
+	fd, err := syscall.Open(path, flags, 0o600) // an os.File would start the poller
+	if err != nil {
+		// A new file is far cheaper than a truncated one, which ext4 flushes when it is closed.
+		if os.Remove(path) != nil {
+			_ = os.MkdirAll(filepath.Dir(path), 0o700) // the second try tells
+		}
+		if fd, err = syscall.Open(path, flags, 0o600); err != nil {
+			return &fs.PathError{Op: "create", Path: path, Err: err}
 		}
 	}
-	if err != nil { // on a full disk, half a grant would refuse the command that frees space
-		_ = os.Remove(path)
+	n, err := syscall.Write(fd, text)
+	if err = cmp.Or(err, syscall.Close(fd)); err == nil && n == len(text) {
+		return nil
 	}
-	return err
+	_ = os.Remove(path) // on a full disk, half a grant would refuse the command that frees space
+	return &fs.PathError{Op: "write", Path: path, Err: cmp.Or(err, io.ErrShortWrite)}
 }

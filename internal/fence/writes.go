@@ -12,6 +12,10 @@ import (
 // planWrites puts the rules in order. First come the open places, then what is
 // protected in them, then what the command was seen to do to protected paths.
 func (b *builder) planWrites() error {
+	if b.Mode == Looking {
+		b.Writes = b.lookingRules()
+		return nil
+	}
 	open, protected := b.openRules(), b.protectedRules()
 	seen, err := b.sortSeen(protected)
 	if err != nil {
@@ -33,7 +37,17 @@ func (b *builder) planWrites() error {
 	return nil
 }
 
-// openRules say where any command may write.
+// lookingRules say where a command that only looks may write. Git refreshes its index as it looks.
+func (b *builder) lookingRules() []rule {
+	open := []rule{
+		{Paths: quoteAll(b.scratch), Allow: true},
+		{Paths: []string{"~", "."}},
+		{Paths: append(quoteAll(b.stores), "./.git", "~/.cache"), Allow: true},
+	}
+	return slices.Concat(open, b.stopRules(Write), b.unlentRules(), b.sealedRules())
+}
+
+// openRules say where any other command may write.
 func (b *builder) openRules() []rule {
 	home := b.Plan.Home
 	tools := append(strings.Fields(toolFolders), "~/.*")
@@ -51,16 +65,12 @@ func (b *builder) openRules() []rule {
 			}
 		}
 	}
-	projects := rule{Paths: append(quoteAll(b.stores), "."), Allow: true}
-	if b.Mode == Looking { // git refreshes its index as it looks
-		projects.Paths = append(quoteAll(b.stores), "./.git")
-	}
 	return []rule{
 		{Paths: quoteAll(b.scratch), Allow: true},
 		{Paths: []string{"~"}},
 		{Paths: tools, Except: []string{"~/.git"}, Allow: true},
 		{Paths: append(strings.Fields(personal), quoteAll(b.survey.repositories)...), IfPresent: true},
-		projects,
+		{Paths: append(quoteAll(b.stores), "."), Allow: true},
 	}
 }
 

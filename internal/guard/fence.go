@@ -74,7 +74,7 @@ func (x *exchange) askToOpen(blocks []fence.Block) {
 	for _, b := range blocks {
 		// A person may answer a managed rule that asks, but not take away the fence that holds it.
 		unfences := b.Action == fence.Escalate || b.Action == fence.Dial
-		if !b.Sealed && (!unfences || !x.isPinned(b)) {
+		if !b.Sealed && !b.Tolerated && (!unfences || !x.isPinned(b)) {
 			x.grant.Open(b)
 			openings = append(openings, b.Opening())
 		}
@@ -103,6 +103,9 @@ func (x *exchange) grantFence() {
 	}
 	if x.reopens != nil { // if the person declines, the next try runs in the fence as it was
 		store.Forget(x.command())
+	} else if d.Verdict != hook.Allow && x.grant.Mode == fence.Tight { // the approval has been withdrawn
+		x.grant.Mode = fence.Ordinary
+		needs.Add(x.grant, d.Report, d.Site)
 	}
 	err := store.Put(x.command(), x.grant)
 	switch {
@@ -137,7 +140,7 @@ func (x *exchange) reviewFence() []fence.Block {
 	return report.Blocks
 }
 
-// recordBlocks puts blocks on record, and tells the person of the first.
+// recordBlocks puts blocks on record, and tells the person.
 func (x *exchange) recordBlocks(ctx context.Context, blocks []fence.Block) {
 	if len(blocks) == 0 {
 		return
@@ -146,13 +149,16 @@ func (x *exchange) recordBlocks(ctx context.Context, blocks []fence.Block) {
 	var offer string
 	for _, b := range blocks {
 		r := blockRecord(b)
-		offer = ""
 		if !b.Sealed && !x.isPinned(b) {
 			r.Lift, offer = lift, liftOffer
 		}
 		x.record(ctx, r)
 	}
-	x.warn("did not let the command %s, because %s.%s", blocks[0].Attempt(), blocks[0].Why, offer)
+	var others string
+	for _, b := range blocks[1:] {
+		others += " Nor could it " + b.Attempt() + "."
+	}
+	x.warn("did not let the command %s, because %s.%s%s", blocks[0].Attempt(), blocks[0].Why, others, offer)
 }
 
 // diagnose finds the blocks that only the command's own complaints tell of.

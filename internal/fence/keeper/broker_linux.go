@@ -37,11 +37,7 @@ func (s *supervisor) changeFor(r *request, target string, flags int, value uint6
 			}
 			return unix.Mkfifoat(dir, name, r.masked(value))
 		case opSymlink:
-			text, ok := r.text(value)
-			if !ok {
-				return unix.EFAULT
-			}
-			return unix.Symlinkat(text, dir, name)
+			return unix.Symlinkat(r.text(value), dir, name)
 		case opTruncate:
 			fd, err := unix.Openat(dir, name, unix.O_WRONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 			if err != nil {
@@ -61,10 +57,10 @@ func (s *supervisor) changeFor(r *request, target string, flags int, value uint6
 }
 
 func (s *supervisor) mkdir(dir int, target string, mode uint32) error {
-	name, readable := path.Base(target), s.rules.readable
+	name, readable := path.Base(target), s.readable
 	switch {
 	case !s.couldHoldProtected(target) && s.spares.place(&s.spares.folders, dir, name, mode):
-		readable[target], s.rules.writable[target] = true, true
+		readable[target], s.writable[target] = true, true
 	case !readable.holds(target) && s.spares.place(&s.spares.readableFolders, dir, name, mode):
 		readable[target] = true
 	default:
@@ -76,17 +72,17 @@ func (s *supervisor) mkdir(dir int, target string, mode uint32) error {
 // couldHoldProtected reports whether a folder must stay without a rule of Landlock's.
 func (s *supervisor) couldHoldProtected(target string) bool {
 	c := s.cursor(s.writes, target)
-	return c.Rule(evenIfAbsent).Allow && c.Varies(evenIfAbsent)
+	return c.Rule(evenIfAbsent).Allow && couldBeMade(c)
 }
 
 func (s *supervisor) openFor(r *request, target string, flags int, mode uint64) reply {
 	fd := -1
 	err := inFolder(target, func(dir int, name string) (err error) {
 		perm := r.masked(mode)
-		unreadable := flags&unix.O_CREAT != 0 && !s.rules.readable.holds(path.Dir(target))
+		unreadable := flags&unix.O_CREAT != 0 && !s.readable.holds(path.Dir(target))
 		if unreadable && perm&0o600 == 0o600 && s.spares.place(&s.spares.readableFiles, dir, name, perm) {
 			flags &^= unix.O_EXCL
-			s.rules.readable[target] = true
+			s.readable[target] = true
 		}
 		// A named pipe without a reader must not hold the supervisor up.
 		fd, err = unix.Openat(dir, name, flags|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, perm)
@@ -111,9 +107,9 @@ func (s *supervisor) renameFor(source, target string, flags int) reply {
 	// If Landlock's rules would be wrong at the new place, the answer is that for two file
 	// systems, and programs copy instead. An open folder, for one, could be filled with
 	// protected names after it had been looked through.
-	readable := s.rules.readable
+	readable := s.readable
 	losesReading := readable.holds(path.Dir(source)) && !readable.holds(path.Dir(target)) && !isLink(source)
-	if losesReading && !s.plan.WatchReads || s.couldHoldProtected(target) && isKind(source, unix.S_IFDIR) {
+	if losesReading && !s.plan.WatchReads || s.couldHoldProtected(target) && kindOf(source) == unix.DT_DIR {
 		return result(unix.EXDEV)
 	}
 	err := inFolders(source, target, func(from int, old string, to int, name string) error {
@@ -132,14 +128,9 @@ func inFolders(source, target string, f func(from int, old string, to int, name 
 	})
 }
 
-func isKind(name string, kind uint32) bool {
-	var info unix.Stat_t
-	return unix.Lstat(name, &info) == nil && info.Mode&unix.S_IFMT == kind
-}
-
 // moved notes that Landlock's rules at or below a path have gone with their files: to a new path, or for good.
 func (s *supervisor) moved(from, to string) {
-	for _, set := range [...]pathSet{s.rules.readable, s.rules.writable} {
+	for _, set := range [...]pathSet{s.readable, s.writable} {
 		for name, open := range maps.Clone(set) {
 			if !effect.Within(name, from) {
 				continue

@@ -1,167 +1,146 @@
 package keeper
 
 import (
-	"io/fs"
-	"iter"
-	"os"
-	"path/filepath"
+	"bytes"
+	"encoding/binary"
 	"slices"
 	"strings"
+	"unsafe"
 
-	"example.com/pawl/internal/effect"
+	"golang.org/x/sys/unix"
+
 	"example.com/pawl/internal/fence/pathrule"
 )
 
-// The views of the rules that each mechanism has. None of them can tell one
-// program from another, so a loan counts as open.
-func forLandlock(r *pathrule.Rule) bool { return !r.Soft }
-func forMounts(r *pathrule.Rule) bool   { return !r.OnlyNew }
+// An entry is a name in a folder. Its kind is one of the kernel's DT_ constants.
+type entry struct {
+	name string
+	kind uint8
+}
 
-// evenIfAbsent is Landlock's view of paths that do not exist.
-func evenIfAbsent(r *pathrule.Rule) bool { return !r.Soft && !r.IfPresent }
+// A disk finds the files that rules are about. Every command waits for it, so it lists
+// each folder once, and without the sorting and the allocations of [os.ReadDir].
+type disk struct {
+	listings map[string][]entry
+	buffer   [8 << 10]byte
+}
 
-// A disk finds the files that rules are about. It lists each folder once.
-type disk map[string][]fs.DirEntry
+func newDisk() *disk { return &disk{listings: map[string][]entry{}} }
+
+// list returns the entries of a folder, or none if it cannot be listed.
+func (d *disk) list(dir string) []entry {
+	entries, listed := d.listings[dir]
+	if listed {
+		return entries
+	}
+	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	defer unix.Close(fd)
+	for {
+		n, err := unix.Getdents(fd, d.buffer[:])
+		if err != nil || n == 0 {
+			d.listings[dir] = entries
+			return entries
+		}
+		entries = appendEntries(entries, dir, d.buffer[:n])
+	}
+}
+
+// appendEntries reads the kernel's struct linux_dirent64.
+func appendEntries(entries []entry, dir string, records []byte) []entry {
+	var layout unix.Dirent
+	for len(records) > 0 {
+		name, _, _ := bytes.Cut(records[unsafe.Offsetof(layout.Name):], []byte{0})
+		e := entry{string(name), records[unsafe.Offsetof(layout.Type)]}
+		if e.kind == unix.DT_UNKNOWN { // as on some network file systems
+			e.kind = kindOf(dir + "/" + e.name)
+		}
+		if e.name != "." && e.name != ".." {
+			entries = append(entries, e)
+		}
+		records = records[binary.NativeEndian.Uint16(records[unsafe.Offsetof(layout.Reclen):]):]
+	}
+	return entries
+}
+
+// absent is the kind of a path that does not exist.
+const absent = unix.DT_UNKNOWN
+
+// kindOf returns the kind of what is at a path, and does not follow a symbolic link.
+func kindOf(path string) uint8 {
+	var info unix.Stat_t
+	if unix.Lstat(path, &info) != nil {
+		return absent
+	}
+	return uint8(info.Mode & unix.S_IFMT >> 12)
+}
+
+func exists(path string) bool { return kindOf(path) != absent }
 
 // A place is a file that exists, with what the rules say of it.
 type place struct {
+	entry
 	path string
-	kind fs.FileMode
 	pathrule.Cursor
+
+	// mentioned holds the entries that some glob goes through. The rest are decided as the folder is.
+	mentioned []*place
 }
 
-func top(tree *pathrule.Tree) place { return place{"/", fs.ModeDir, tree.Root()} }
+func (p *place) isDir() bool  { return p.kind == unix.DT_DIR }
+func (p *place) isLink() bool { return p.kind == unix.DT_LNK }
 
-func (p place) child(name string, kind fs.FileMode) place {
-	return place{strings.TrimSuffix(p.path, "/") + "/" + name, kind, p.Down(name)}
+func (p *place) pathOf(name string) string { return strings.TrimSuffix(p.path, "/") + "/" + name }
+
+// explore returns / with all that the tree's globs lead to.
+func (d *disk) explore(tree *pathrule.Tree) *place {
+	top := &place{entry: entry{kind: unix.DT_DIR}, path: "/", Cursor: tree.Root()}
+	d.fill(top)
+	return top
 }
 
-func (p place) isLink() bool { return p.kind&fs.ModeSymlink != 0 }
-
-// entries yields what is in a folder. Unless every one is wanted, it leaves out
-// those that no rule mentions, which may spare it a listing.
-func (d disk) entries(dir place, every bool) iter.Seq[place] {
-	return func(yield func(place) bool) {
-		if !dir.kind.IsDir() {
-			return
-		}
-		for _, entry := range d.list(dir, every) {
-			if p := dir.child(entry.Name(), entry.Type()); (every || p.Mentioned()) && !yield(p) {
-				return
+func (d *disk) fill(dir *place) {
+	if !dir.isDir() {
+		return
+	}
+	var entries []entry
+	if dir.HasWildcards() {
+		entries = d.list(dir.path)
+	}
+	if entries == nil { // a folder such as /home may also be open to pass through, and not to list
+		for _, name := range dir.Names() {
+			if kind := kindOf(dir.pathOf(name)); kind != absent {
+				entries = append(entries, entry{name, kind})
 			}
 		}
 	}
-}
-
-func (d disk) list(dir place, every bool) (found []fs.DirEntry) {
-	if every || dir.HasWildcards() {
-		if _, listed := d[dir.path]; !listed {
-			d[dir.path], _ = os.ReadDir(dir.path)
-		}
-		if len(d[dir.path]) > 0 { // a folder such as /home may be open to pass through, and not to list
-			return d[dir.path]
-		}
-	}
-	for _, name := range dir.Names() {
-		if info, err := os.Lstat(filepath.Join(dir.path, name)); err == nil {
-			found = append(found, fs.FileInfoToDirEntry(info))
-		}
-	}
-	return found
-}
-
-// compile returns the tree of the rules. Where a protected path is a symbolic link,
-// as ~/.bashrc is for people who keep it in a repository, its target is protected too.
-func (d disk) compile(roots pathrule.Roots, rules []pathrule.Rule) (*pathrule.Tree, error) {
-	tree, err := pathrule.Compile(roots, rules)
-	if err != nil {
-		return nil, err
-	}
-	for _, link := range d.links(top(tree)) {
-		// A link to the home or above, such as ~/.zsh -> ~, would shut everything.
-		if target, err := filepath.EvalSymlinks(link.path); err == nil && !effect.Within(roots.Home, target) {
-			tree.Link(link.Cursor, target)
-		}
-	}
-	return tree, nil
-}
-
-func (d disk) links(dir place) (links []place) {
-	for entry := range d.entries(dir, false) {
-		if entry.isLink() {
-			links = append(links, entry)
-		}
-		links = append(links, d.links(entry)...)
-	}
-	return links
-}
-
-// A cover finds the places on which Landlock must open what a tree allows.
-type cover struct {
-	disk
-	// guardsAbsent keeps a folder from being opened whole while a denied path could be made in it.
-	guardsAbsent bool
-}
-
-// walk visits the fewest places that hold all that is allowed at or below p, and nothing that is denied.
-func (c cover) walk(p place, visit func(place)) {
-	switch {
-	case p.isLink():
-	case c.isWhole(p):
-		visit(p)
-	case p.Varies(forLandlock):
-		// Entries that no rule mentions matter if the folder is allowed.
-		for entry := range c.entries(p, p.Rule(forLandlock).Allow) {
-			c.walk(entry, visit)
+	for _, e := range entries {
+		if c := dir.Down(e.name); c.Mentioned() {
+			inner := &place{entry: e, path: dir.pathOf(e.name), Cursor: c}
+			dir.mentioned = append(dir.mentioned, inner)
+			d.fill(inner)
 		}
 	}
 }
 
-func (c cover) isWhole(p place) bool {
-	switch {
-	case !p.Rule(forLandlock).Allow:
-		return false
-	case !p.Varies(forLandlock):
-		return true
-	case c.guardsAbsent && p.Varies(evenIfAbsent):
-		return !p.kind.IsDir() && !p.isLink()
-	}
-	for entry := range c.entries(p, false) {
-		if !c.isWhole(entry) {
-			return false
+// rest yields the path and the kind of each entry that no glob goes through, but for symbolic links.
+func (d *disk) rest(dir *place, yield func(path string, kind uint8)) {
+	for _, e := range d.list(dir.path) {
+		if e.kind != unix.DT_LNK && !slices.ContainsFunc(dir.mentioned, func(p *place) bool { return p.name == e.name }) {
+			yield(dir.pathOf(e.name), e.kind)
 		}
 	}
-	return true
 }
 
-// denied returns the topmost places at or below p that the view denies with all that is in them.
-func (d disk) denied(p place, view pathrule.View) (shut []place) {
-	rule := p.Rule(view)
-	switch {
-	case p.isLink():
-		return nil
-	case !p.kind.IsDir() || !p.Varies(view):
-		if rule.Allow || slices.ContainsFunc(rule.Except, isFloating) && p.kind.IsDir() {
-			return nil
+// links returns the symbolic links below a place that globs go through.
+func (p *place) links() (paths []string) {
+	for _, inner := range p.mentioned {
+		if inner.isLink() {
+			paths = append(paths, inner.path)
 		}
-		return []place{p}
+		paths = append(paths, inner.links()...)
 	}
-	for entry := range d.entries(p, rule.Why != "") {
-		shut = append(shut, d.denied(entry, view)...)
-	}
-	return shut
-}
-
-func isFloating(glob string) bool { return strings.Contains(glob, "**/") }
-
-// A pathSet holds paths, each with all that is below it.
-type pathSet map[string]bool
-
-func (s pathSet) holds(path string) bool {
-	for dir := range effect.Upwards(path) {
-		if s[dir] {
-			return true
-		}
-	}
-	return s["/"]
+	return paths
 }

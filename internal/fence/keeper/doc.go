@@ -14,8 +14,8 @@
 //
 // There are three processes:
 //
-//	front     the one that the client started; it ends as the command ends
-//	keeper    sets the fence up, and supervises until the last background job is gone
+//	front     the one that the client started; it works out the walls, and ends as the command ends
+//	keeper    puts them up, and supervises until the last background job is gone
 //	command
 //
 // The keeper is a process of its own because it must outlive the front, and because

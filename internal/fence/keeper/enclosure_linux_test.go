@@ -11,8 +11,8 @@ import (
 	"example.com/pawl/internal/fence"
 )
 
-// BenchmarkEnclose is what every command waits for, in a home of 40 hidden folders.
-func BenchmarkEnclose(b *testing.B) {
+// BenchmarkWalls is what every command waits for, in a home of 40 hidden folders.
+func BenchmarkWalls(b *testing.B) {
 	cache, _ := os.UserCacheDir()
 	home, err := os.MkdirTemp(cache, "pawl-fence-") //nolint:usetesting // a home in the temporary folder costs more
 	if err != nil {
@@ -35,10 +35,10 @@ func BenchmarkEnclose(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		e, err := enclose(job, plan, false)
+		w, err := buildWalls(plan, false)
 		if err != nil {
 			b.Skip(err)
 		}
-		unix.Close(e.rules.fd)
+		unix.Close(w.rules.fd)
 	}
 }

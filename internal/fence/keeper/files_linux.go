@@ -51,7 +51,7 @@ func (s *supervisor) change(r *request) reply {
 		return result(unix.ENOENT)
 	case !rule.Allow:
 		return s.refuse(fence.Write, target, rule)
-	case r.op == opAttributes, r.op == opTruncate && s.rules.writable.holds(target), s.isOpen(path.Dir(target)):
+	case r.op == opAttributes, r.op == opTruncate && s.writable.holds(target), s.isOpen(path.Dir(target)):
 		return reply{}
 	}
 	return s.noteMade(target, rule, s.changeFor(r, target, flags, value))
@@ -59,22 +59,15 @@ func (s *supervisor) change(r *request) reply {
 
 // path returns the resolved path that a pair of arguments names.
 func (r *request) path(a pathArguments, follow bool) (string, bool) {
-	name, ok := r.text(r.argument(a.path))
-	if !ok || name == "" {
-		return "", false
-	}
-	dir := int32(unix.AT_FDCWD)
-	if a.dir != 0 {
-		dir = int32(r.argument(a.dir))
-	}
-	return r.resolve(dir, name, follow)
+	return r.resolve(r.folder(a), r.text(r.argument(a.path)), follow)
 }
 
-func exists(name string) bool { return unix.Lstat(name, new(unix.Stat_t)) == nil }
-
-// isOpen reports whether Landlock lets the command make an entry of a folder, and then read it.
-func (s *supervisor) isOpen(dir string) bool {
-	return s.rules.writable.holds(dir) && s.rules.readable.holds(dir)
+// folder returns the descriptor that a path is relative to.
+func (r *request) folder(a pathArguments) int32 {
+	if a.dir == 0 {
+		return unix.AT_FDCWD
+	}
+	return int32(r.argument(a.dir))
 }
 
 type folderKey struct {
@@ -167,7 +160,11 @@ func (s *supervisor) open(r *request, flags int, mode uint64) reply {
 	if flags&unix.O_PATH != 0 || !writes && (!s.plan.WatchReads || flags&unix.O_DIRECTORY != 0) {
 		return reply{}
 	}
-	target, ok := r.path(r.at, flags&unix.O_NOFOLLOW == 0 && flags&exclusive != exclusive)
+	name := r.text(r.argument(r.at.path))
+	if !writes && isLibrary(name) {
+		return reply{}
+	}
+	target, ok := r.resolve(r.folder(r.at), name, flags&unix.O_NOFOLLOW == 0 && flags&exclusive != exclusive)
 	if !ok || flags&unix.O_TMPFILE == unix.O_TMPFILE { // a file without a name, until it is linked
 		return reply{}
 	}
@@ -180,7 +177,7 @@ func (s *supervisor) open(r *request, flags int, mode uint64) reply {
 		}
 	}
 	if !writes {
-		if s.rules.readable.holds(target) || !isKind(target, unix.S_IFREG) {
+		if s.readable.holds(target) || kindOf(target) != unix.DT_REG {
 			return reply{}
 		}
 		return s.openFor(r, target, flags, 0) // it has come since Landlock's rules were made
@@ -188,7 +185,7 @@ func (s *supervisor) open(r *request, flags int, mode uint64) reply {
 
 	creates := flags&unix.O_CREAT != 0
 	rule := s.ruleFor(r, target, creates)
-	if rule.Allow && (s.isOpen(path.Dir(target)) || s.rules.writable[target] && exists(target)) {
+	if rule.Allow && (s.isOpen(path.Dir(target)) || s.writable[target] && exists(target)) {
 		return reply{}
 	}
 	switch found := exists(target); {
@@ -206,10 +203,19 @@ func (s *supervisor) open(r *request, flags int, mode uint64) reply {
 	return s.noteMade(target, rule, s.openFor(r, target, flags, mode))
 }
 
+// isLibrary reports whether a path is among the system's libraries and data. Those are most
+// of what a program reads, and they are not worth resolving.
+func isLibrary(name string) bool {
+	isIn := func(dir string) bool { return strings.HasPrefix(name, dir) }
+	return (isIn("/usr/lib/") || isIn("/usr/share/") || isIn("/lib/") || isIn("/lib64/")) && !strings.Contains(name, "..")
+}
+
 // isOutput reports whether a file is one that the command was given as its output, and reopens as /dev/stdout.
 func (s *supervisor) isOutput(target string) bool {
-	info, err := os.Stat(target)
-	return err == nil && slices.ContainsFunc(s.outputs, func(output fs.FileInfo) bool { return os.SameFile(info, output) })
+	var info unix.Stat_t
+	return unix.Stat(target, &info) == nil && slices.ContainsFunc(s.outputs, func(o output) bool {
+		return o.info.Dev == info.Dev && o.info.Ino == info.Ino
+	})
 }
 
 func (s *supervisor) link(r *request, flags int) reply {
@@ -238,10 +244,7 @@ func (s *supervisor) link(r *request, flags int) reply {
 	return s.noteMade(target, rule, s.linkFor(source, target))
 }
 
-func isLink(name string) bool {
-	_, err := os.Readlink(name)
-	return err == nil
-}
+func isLink(path string) bool { return kindOf(path) == unix.DT_LNK }
 
 func (s *supervisor) rename(r *request, flags int) reply {
 	source, sourceOK := r.path(r.from, false)

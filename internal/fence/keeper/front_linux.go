@@ -3,9 +3,9 @@ package keeper
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -46,7 +46,18 @@ func run(job *fence.Job, mounts bool) (status syscall.WaitStatus, report fence.R
 	}
 	defer unix.Close(int(keeper))
 	_ = fence.Send(keeper, job.Encode()) // if the keeper has stopped listening, its answer says why
-	defer relay(keeper)()
+	signals := make(chan os.Signal, 4)
+	signal.Notify(signals, unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2)
+	plan, err := fence.NewPlan(job)
+	if err != nil {
+		return 0, report, err
+	}
+	walls, err := buildWalls(plan, mounts)
+	if err != nil {
+		return 0, report, err
+	}
+	_ = walls.send(keeper) // likewise
+	defer relay(signals, keeper)()
 
 	answer, err := fence.Receive(keeper)
 	if err != nil || len(answer) == 0 {
@@ -105,9 +116,7 @@ func namespaces() *syscall.SysProcAttr {
 }
 
 // relay passes signals on to the command, until the function that it returns is called.
-func relay(keeper channel) (stop func()) {
-	signals := make(chan os.Signal, 4)
-	signal.Notify(signals, unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2)
+func relay(signals <-chan os.Signal, keeper channel) (stop func()) {
 	done := make(chan struct{})
 	go func() {
 		for {
@@ -141,6 +150,7 @@ func Exit(status syscall.WaitStatus) {
 		os.Exit(status.ExitStatus())
 	}
 	// Go's own handlers would print a trace, and the command has left any core file that is wanted.
+	runtime.LockOSThread()
 	var defaultAction [4]uint64 // a struct sigaction
 	const maskSize = 8
 	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION,
@@ -148,32 +158,4 @@ func Exit(status syscall.WaitStatus) {
 	_ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)
 	_ = unix.Tgkill(os.Getpid(), unix.Gettid(), status.Signal())
 	os.Exit(128 + int(status.Signal()))
-}
-
-// A channel is a socket or a pipe, without the poller that an os.File would start.
-type channel int
-
-func (c channel) Read(p []byte) (int, error) {
-	for {
-		switch n, err := unix.Read(int(c), p); {
-		case errors.Is(err, unix.EINTR):
-		case err != nil:
-			return 0, err
-		case n == 0:
-			return 0, io.EOF
-		default:
-			return n, nil
-		}
-	}
-}
-
-func (c channel) Write(p []byte) (written int, err error) {
-	for written < len(p) {
-		n, err := unix.Write(int(c), p[written:])
-		if err != nil && !errors.Is(err, unix.EINTR) {
-			return written, err
-		}
-		written += max(n, 0)
-	}
-	return written, nil
 }

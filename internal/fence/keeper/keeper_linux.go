@@ -6,17 +6,16 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 
 	"example.com/pawl/internal/fence"
-	"example.com/pawl/internal/fence/pathrule"
 )
 
 // A keeper's name tells other keepers that the processes below it are fenced, and how.
@@ -30,7 +29,10 @@ type keeper struct {
 	*enclosure
 	front    channel
 	command  int // the process
-	listener int // -1 without a supervisor
+	listener int // -1 unless the whole command is supervised
+
+	mounted    bool
+	supervised atomic.Bool
 
 	mu     sync.Mutex
 	report fence.Report
@@ -66,53 +68,74 @@ func (k *keeper) tell(what byte, detail string) {
 }
 
 func (k *keeper) start(mounts bool) error {
-	text, err := fence.Receive(k.front)
+	if err := k.receiveJob(); err != nil {
+		return err
+	}
+	if err := k.becomeKeeper(); err != nil {
+		return err
+	}
+	walls, err := receiveWalls(k.front)
 	if err != nil {
 		return err
 	}
-	job, err := fence.DecodeJob(text)
-	if err != nil {
-		return err
-	}
-	plan, err := fence.NewPlan(job)
-	if err != nil {
-		return err
-	}
-	if k.enclosure, err = enclose(job, plan, mounts); err != nil {
-		return err
-	}
-	k.spares = takeSpares(job.State, k.rules)
-	k.report.Held = fence.HeldByLandlock
+	k.readable, k.writable = setOf(walls.readable), setOf(walls.writable)
+	protectTargets(k.reads, walls.readLinks, k.plan.Home)
+	protectTargets(k.writes, walls.writeLinks, k.plan.Home)
+	k.spares = takeSpares(k.job.State, walls.rules, !k.readable["/"])
+	k.mounted = mounts
 	if mounts {
 		k.keepState()
-		if err := k.mount(); err != nil {
+		if err := walls.mount(); err != nil {
 			return err
 		}
 	}
 	proxyURL := ""
-	if plan.Offline {
+	if k.plan.Offline {
 		if k.proxy, err = newProxy(); err != nil {
 			return err
 		}
 		proxyURL = k.proxy.url
 	}
-	if err := k.becomeKeeper(); err != nil {
-		return err
-	}
+	env := fence.Environment(os.Environ(), k.job.Mode, proxyURL)
 
-	calls, started := watchedCalls(plan), make(chan error)
-	go func() { started <- k.enter(calls, fence.Environment(os.Environ(), job.Mode, proxyURL)) }()
+	s := newSupervisor(k.enclosure, k.blocked)
+	filter := s.filter
+	if k.canSpareInstaller() {
+		if variables, err := k.awaitScripts(s); err == nil { // a client's own sandbox may forbid the socket
+			env, filter = append(env, variables...), nil
+		}
+	}
+	started := make(chan error)
+	go func() { started <- k.enter(walls.rules, filter, env) }()
 	if err := <-started; err != nil {
 		return err
 	}
-	k.supervise(calls)
-	if mounts {
-		k.report.Held += "+" + fence.HeldByMounts
+	unix.Umask(0) // the supervisor applies the caller's
+	if k.listener >= 0 {
+		k.supervised.Store(true)
+		go s.serve(k.listener)
 	}
-	if plan.Offline {
-		k.report.Held += "+" + fence.HeldByProxy
+	if k.proxy != nil {
+		go k.serveProxy()
 	}
 	return nil
+}
+
+// receiveJob does all that needs no more than the job, while the front looks at the disk.
+func (k *keeper) receiveJob() error {
+	text, err := fence.Receive(k.front)
+	if err != nil {
+		return err
+	}
+	k.enclosure = &enclosure{outputs: outputs(), group: unix.Getpgrp()}
+	if k.job, err = fence.DecodeJob(text); err != nil {
+		return err
+	}
+	if k.plan, err = fence.NewPlan(k.job); err != nil {
+		return err
+	}
+	k.trees, err = compile(k.plan)
+	return err
 }
 
 // keepState holds on to Pawl's state, which is about to be covered for this process too.
@@ -142,18 +165,20 @@ func (k *keeper) becomeKeeper() error {
 
 // enter puts the calling thread in the fence and starts the command from it. The thread
 // is never unlocked, so it ends with its goroutine, and the rest of the keeper stays outside.
-func (k *keeper) enter(calls []systemCall, env []string) (err error) {
+func (k *keeper) enter(rules *ruleset, filter program, env []string) (err error) {
 	runtime.LockOSThread()
 	if err := k.dropCapabilities(); err != nil {
 		return fmt.Errorf("cannot drop capabilities: %w", err)
 	}
-	if err := k.rules.enforce(); err != nil {
+	if err := rules.enforce(); err != nil {
 		return err
 	}
-	// A process can have only one supervisor, so a fence inside a fence goes without.
-	k.listener, err = newFilter(k.plan, calls).install()
-	if err != nil && (k.plan.Offline || k.plan.WatchReads && !errors.Is(err, unix.EBUSY)) {
-		return err
+	if filter != nil {
+		// A process can have only one supervisor, so a fence inside a fence goes without.
+		k.listener, err = filter.install()
+		if err != nil && (k.plan.Offline || k.plan.WatchReads && !errors.Is(err, unix.EBUSY)) {
+			return err
+		}
 	}
 	argv := k.job.Argv
 	k.command, err = syscall.ForkExec(argv[0], argv, &syscall.ProcAttr{Env: env, Files: []uintptr{0, 1, 2}})
@@ -182,24 +207,26 @@ func (k *keeper) dropCapabilities() error {
 	return unix.Capset(&header, &sets[0])
 }
 
-func (k *keeper) supervise(calls []systemCall) {
-	if k.listener < 0 {
-		return
+func (k *keeper) serveProxy() {
+	if err := k.proxy.serve(k.job); err != nil {
+		why := "the proxy failed: " + err.Error()
+		k.blocked(fence.Block{Action: fence.Connect, Target: "any host", Why: why, Sealed: true})
 	}
-	k.report.Held += "+" + fence.HeldBySeccomp
-	unix.Umask(0) // the supervisor applies the caller's
-	s := &supervisor{enclosure: k.enclosure, listener: k.listener, calls: calls, blocked: k.blocked, made: pathSet{}}
-	s.folders = make(map[folderKey]pathrule.Cursor)
-	go s.serve()
-	if k.proxy == nil {
-		return
+}
+
+// held names the mechanisms that have been in force.
+func (k *keeper) held() string {
+	held := fence.HeldByLandlock
+	if k.supervised.Load() {
+		held += "+" + fence.HeldBySeccomp
 	}
-	go func() {
-		if err := k.proxy.serve(k.job); err != nil {
-			why := "the proxy failed: " + err.Error()
-			k.blocked(fence.Block{Action: fence.Connect, Target: "any host", Why: why, Sealed: true})
-		}
-	}()
+	if k.mounted {
+		held += "+" + fence.HeldByMounts
+	}
+	if k.proxy != nil {
+		held += "+" + fence.HeldByProxy
+	}
+	return held
 }
 
 func (k *keeper) blocked(b fence.Block) {
@@ -260,14 +287,14 @@ func (k *keeper) reap() {
 func (k *keeper) end(status unix.WaitStatus) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.ended = true
+	k.ended, k.report.Held = true, k.held()
 	if k.proxy != nil {
 		for _, b := range k.proxy.blocks() {
 			k.report.Add(b)
 		}
 	}
-	if status == 0 { // many programs look for credentials that they do not need
-		k.report.Blocks = slices.DeleteFunc(k.report.Blocks, func(b fence.Block) bool { return b.Action == fence.Read })
+	if status == 0 {
+		k.report.Succeeded(k.job.Unchecked)
 	}
 	k.job.Store(k.report)
 	k.tell(ended, strconv.Itoa(int(status))+" "+string(k.report.Encode()))

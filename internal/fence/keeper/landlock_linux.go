@@ -36,14 +36,17 @@ func knownRights(abi int) (uint64, error) {
 type ruleset struct {
 	fd      int
 	handled uint64
-	// readable and writable hold the paths that have a rule.
-	readable, writable pathSet
+}
+
+// landlockABI returns the kernel's version of Landlock, or -1.
+func landlockABI() int {
+	abi, _, _ := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
+	return int(abi)
 }
 
 // newRuleset returns a ruleset that denies the given rights everywhere.
 func newRuleset(rights uint64) (*ruleset, error) {
-	abi, _, _ := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
-	known, err := knownRights(int(abi))
+	known, err := knownRights(landlockABI())
 	if err != nil {
 		return nil, err
 	}
@@ -53,17 +56,15 @@ func newRuleset(rights uint64) (*ruleset, error) {
 	if errno != 0 {
 		return nil, fmt.Errorf("cannot make a Landlock ruleset: %w", errno)
 	}
-	r := &ruleset{fd: int(fd), handled: attr.Handled_access_fs, readable: pathSet{}, writable: pathSet{}}
-	r.readable["/"] = rights&readRights == 0
-	return r, nil
+	return &ruleset{fd: int(fd), handled: attr.Handled_access_fs}, nil
 }
 
-// opener returns a function that gives rights on a place, and notes it in a set. A place
+// opener returns a function that gives rights on a path, and notes it in a list. A path
 // that cannot have a rule, having just been removed for example, stays shut.
-func (r *ruleset) opener(rights uint64, opened pathSet) func(place) {
-	return func(p place) {
-		if r.allowAt(unix.AT_FDCWD, p.path, p.kind.IsDir(), rights) == nil {
-			opened[p.path] = true
+func (r *ruleset) opener(rights uint64, opened *[]string) func(path string, kind uint8) {
+	return func(path string, kind uint8) {
+		if r.allowAt(unix.AT_FDCWD, path, kind == unix.DT_DIR, rights) == nil {
+			*opened = append(*opened, path)
 		}
 	}
 }

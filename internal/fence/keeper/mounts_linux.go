@@ -16,31 +16,36 @@ const maxMounts = 256
 // It fails where a namespace can be made but not used, as under Ubuntu's AppArmor.
 func privatize() error { return unix.Mount("", "/", "", unix.MS_REC|unix.MS_SLAVE, "") }
 
-// freeze makes places read-only. The rest of their file system stays one mount, so
-// links and renames work as before.
-func freeze(places []place) error {
-	for _, p := range places[:min(len(places), maxMounts)] {
-		if err := bind(p.path, p.path, unix.MOUNT_ATTR_RDONLY); !isBeyondReach(err) {
-			return fmt.Errorf("cannot make %s read-only: %w", p.path, err)
+// mount shuts the existing paths that Landlock leaves open. The rest of their file system
+// stays one mount, so links and renames work as before.
+func (w *walls) mount() error {
+	for _, path := range w.frozen[:min(len(w.frozen), maxMounts)] {
+		if err := bind(path, path, unix.MOUNT_ATTR_RDONLY); !isBeyondReach(err) {
+			return fmt.Errorf("cannot make %s read-only: %w", path, err)
 		}
 	}
-	return nil
+	for _, path := range w.hidden {
+		if err := mask(path); !isBeyondReach(err) {
+			return fmt.Errorf("cannot cover %s: %w", path, err)
+		}
+	}
+	// The working directory may be under one of the new mounts. If it cannot be entered, it stays as it was.
+	if dir, err := unix.Getwd(); err == nil {
+		_ = unix.Chdir(dir)
+	}
+	if os.Geteuid() == 0 {
+		return nil
+	}
+	return adoptSSHSettings()
 }
 
-// mask covers places with something that cannot be opened.
-func mask(places []place) error {
-	for _, p := range places {
-		var err error
-		if p.kind.IsDir() {
-			err = unix.Mount("pawl", p.path, "tmpfs", unix.MS_RDONLY, "mode=000")
-		} else { // not even root can open a device where devices are forbidden
-			err = bind(os.DevNull, p.path, unix.MOUNT_ATTR_RDONLY|unix.MOUNT_ATTR_NODEV)
-		}
-		if !isBeyondReach(err) {
-			return fmt.Errorf("cannot cover %s: %w", p.path, err)
-		}
+// mask covers a path with something that cannot be opened.
+func mask(path string) error {
+	if kindOf(path) == unix.DT_DIR {
+		return unix.Mount("pawl", path, "tmpfs", unix.MS_RDONLY, "mode=000")
 	}
-	return nil
+	// Not even root can open a device where devices are forbidden.
+	return bind(os.DevNull, path, unix.MOUNT_ATTR_RDONLY|unix.MOUNT_ATTR_NODEV)
 }
 
 // isBeyondReach reports whether, after a mount, the command cannot get at what was at

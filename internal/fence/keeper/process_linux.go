@@ -30,20 +30,26 @@ func (p process) read(address uint64, buffer []byte) []byte {
 	return buffer[:max(n, 0)]
 }
 
-// text returns a string in the process's memory that is no longer than a path.
-func (p process) text(address uint64) (string, bool) {
+// text returns a string in the process's memory that is no longer than a path, or "" if there is none.
+func (p process) text(address uint64) string {
 	var short [256]byte // which nearly every path fits in
 	text, _, ended := bytes.Cut(p.read(address, short[:]), []byte{0})
 	if !ended {
 		text, _, ended = bytes.Cut(p.read(address, make([]byte, unix.PathMax)), []byte{0})
 	}
-	return string(text), ended
+	if !ended {
+		return ""
+	}
+	return string(text)
 }
 
 // resolve returns the absolute path, free of symbolic links, that a path means to the
 // process. Only its last name may be missing. If ok is false, the path leads to no
 // file that has a name, and the call is the kernel's to answer.
 func (p process) resolve(dir int32, name string, follow bool) (_ string, ok bool) {
+	if name == "" {
+		return "", false
+	}
 	if !strings.HasPrefix(name, "/") {
 		link := "cwd"
 		if dir != unix.AT_FDCWD {
@@ -52,6 +58,9 @@ func (p process) resolve(dir int32, name string, follow bool) (_ string, ok bool
 		base, err := os.Readlink(p.file(link))
 		if err != nil || !hasName(base) {
 			return "", false
+		}
+		if !follow && !strings.Contains(name, "/") { // the kernel has resolved the folder
+			return path.Join(base, name), true
 		}
 		name = base + "/" + name
 	}
@@ -135,6 +144,14 @@ func (p process) shares(kind string) bool {
 	theirs, err := os.Readlink(p.file("ns/" + kind))
 	ours, _ := os.Readlink("/proc/self/ns/" + kind)
 	return err != nil || theirs == ours
+}
+
+// isBelow reports whether the process descends from another.
+func (p process) isBelow(ancestor process) bool {
+	for p > 1 && p != ancestor {
+		p = p.parent()
+	}
+	return p == ancestor
 }
 
 // keeper returns the name of the keeper that the process runs under, or "" if it is not fenced.

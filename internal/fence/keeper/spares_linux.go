@@ -37,8 +37,8 @@ const (
 )
 
 // takeSpares returns spares that no other fence has a rule for. There are none if
-// Pawl's state cannot be written.
-func takeSpares(state string, rules *ruleset) *spares {
+// Pawl's state cannot be written. If holdsReads is set, the ruleset is about reading too.
+func takeSpares(state string, rules *ruleset, holdsReads bool) *spares {
 	s := &spares{slot: lockSlot(filepath.Join(state, "fence", "spares"))}
 	fill := func(kind string, count int, isDir bool, rights uint64) pool {
 		p := pool{isDir: isDir}
@@ -49,11 +49,13 @@ func takeSpares(state string, rules *ruleset) *spares {
 		}
 		return p
 	}
-	s.folders = fill("folder", spareFolders, true, readRights|writeRights)
-	if !rules.readable["/"] {
+	rights := uint64(writeRights)
+	if holdsReads {
+		rights |= readRights
 		s.readableFolders = fill("readable", spareReadableFolders, true, readRights)
 		s.readableFiles = fill("file", spareReadableFiles, false, readRights)
 	}
+	s.folders = fill("folder", spareFolders, true, rights)
 	return s
 }
 

@@ -3,7 +3,9 @@ package keeper
 import (
 	"errors"
 	"os"
+	"slices"
 	"strconv"
+	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -15,14 +17,23 @@ import (
 // A supervisor answers the system calls that the filter holds up. It takes them one at a time.
 type supervisor struct {
 	*enclosure
-	listener int
-	calls    []systemCall
-	blocked  func(fence.Block)
+	calls   []systemCall
+	filter  program
+	blocked func(fence.Block)
 
+	mu sync.Mutex // each script of an installer has a listener of its own
 	// made holds the paths that the command has made where it may only add.
 	made pathSet
 	// folders spares the common case a walk down the tree.
 	folders map[folderKey]pathrule.Cursor
+}
+
+func newSupervisor(e *enclosure, blocked func(fence.Block)) *supervisor {
+	calls := watchedCalls(e.plan)
+	return &supervisor{
+		enclosure: e, calls: calls, filter: newFilter(e.plan, calls), blocked: blocked,
+		made: pathSet{}, folders: map[folderKey]pathrule.Cursor{},
+	}
 }
 
 // notification is the kernel's struct seccomp_notif.
@@ -76,25 +87,25 @@ func descriptor(fd int, err error, closeOnExec bool) reply {
 	return reply{opened: true, fd: fd, closeOnExec: closeOnExec}
 }
 
-func (s *supervisor) control(request uintptr, argument unsafe.Pointer) error {
-	_, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(s.listener), request, uintptr(argument))
+func control(listener int, request uintptr, argument unsafe.Pointer) error {
+	_, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(listener), request, uintptr(argument))
 	return errorOf(errno)
 }
 
 // serve answers requests until no process has the filter any more.
-func (s *supervisor) serve() {
+func (s *supervisor) serve(listener int) {
+	var n notification
+	var r request
 	for {
-		var n notification
-		if s.control(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&n)) != nil {
-			if isDeserted(s.listener) {
-				return
-			}
-			continue // the caller was killed, or a signal came
-		}
-		for i := range s.calls {
-			if s.calls[i].number == n.number {
-				s.send(n.id, s.judge(&request{&s.calls[i], process(n.pid), &n.arguments}))
-			}
+		n = notification{}
+		err := control(listener, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&n))
+		switch {
+		case err == nil:
+			call := slices.IndexFunc(s.calls, func(c systemCall) bool { return c.number == n.number })
+			r = request{&s.calls[call], process(n.pid), &n.arguments}
+			send(listener, n.id, s.judge(&r))
+		case err != unix.ENOENT && err != unix.EINTR || isDeserted(listener): // those mean a killed caller, or a signal
+			return
 		}
 	}
 }
@@ -105,7 +116,7 @@ func isDeserted(listener int) bool {
 	return err == nil && events[0].Revents != 0
 }
 
-func (s *supervisor) send(id uint64, r reply) {
+func send(listener int, id uint64, r reply) {
 	if r.opened {
 		defer unix.Close(r.fd)
 		add := struct { // struct seccomp_notif_addfd
@@ -115,7 +126,7 @@ func (s *supervisor) send(id uint64, r reply) {
 		if r.closeOnExec {
 			add.newFlags = unix.O_CLOEXEC
 		}
-		err := withoutSignals(func() error { return s.control(unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&add)) })
+		err := withoutSignals(func() error { return control(listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&add)) })
 		if err == nil {
 			return
 		}
@@ -131,11 +142,13 @@ func (s *supervisor) send(id uint64, r reply) {
 		response.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
 	}
 	// Any other error means that the caller has been killed.
-	for errors.Is(s.control(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response)), unix.EINTR) {
+	for errors.Is(control(listener, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response)), unix.EINTR) {
 	}
 }
 
 func (s *supervisor) judge(r *request) reply {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	switch r.op {
 	case opKill:
 		return s.kill(r)

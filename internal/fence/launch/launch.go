@@ -19,7 +19,7 @@ import (
 // gives its prefix one argument, a script, where the hook gets the name of an agent.
 func Wanted(args []string, isAgent func(string) bool) bool {
 	switch {
-	case len(args) > 1 && strings.HasPrefix(args[1], fence.Flag):
+	case len(args) > 1 && strings.HasPrefix(args[1], fence.Flag), isScript(args):
 		return true
 	case len(args) != 2 || strings.HasPrefix(args[1], "-") || isAgent(args[1]):
 		return false
@@ -33,7 +33,7 @@ const cannotRun = 126
 // Main runs the script that ends the arguments, and ends the process as the script ends.
 // If the guard has left no grant for it, byDefault gives the one that every command gets.
 func Main(args []string, byDefault func(layout.Layout) *fence.Grant) {
-	serveAsKeeper(args)
+	serveFence(args)
 	err := errors.New("its arguments are not those that `pawl install` writes")
 	prefix, ok := fence.ParseArgs(args[0], args[1:len(args)-1])
 	if len(args) == 2 && args[1] != fence.Flag {
@@ -45,6 +45,11 @@ func Main(args []string, byDefault func(layout.Layout) *fence.Grant) {
 	if ok {
 		err = launch(prefix, args[len(args)-1], byDefault)
 	}
+	refuse(err)
+}
+
+// refuse ends the process, and says why.
+func refuse(err error) {
 	fmt.Fprintf(os.Stderr, "Pawl's fence failed, so the command did not run or was cut short: %v.\n"+
 		"Tell the user, who can run `pawl doctor`, or turn the fence off with `pawl install --no-fence`.\n", err)
 	os.Exit(cannotRun)

@@ -227,3 +227,48 @@ func TestAsClaudeCodesPrefix(t *testing.T) {
 		}
 	})
 }
+
+func TestOnlyTheScriptsOfAnInstallerAreSupervised(t *testing.T) {
+	eachTier(t, func(t *testing.T, newScene func(*testing.T) *scene) {
+		s := newScene(t)
+		installs := &fence.Grant{Installs: []string{"~/.config/known"}}
+		inScript := func(script string) string { return "$" + fence.ScriptShellVariable + " -c " + quote(script) }
+		got, report := s.run(installs, "mkdir node_modules && ! rm ~/Documents/thesis.md")
+		if got.status != 0 || report.HeldBy(fence.HeldBySeccomp) {
+			t.Errorf("the installer itself: %+v, %+v", got, report)
+		}
+
+		script := inScript("mkdir -p ~/.new/$$ && ! echo > pawl.toml && ! env | grep -e PAWL_ -e npm_")
+		got, report = s.run(installs, script+" & "+script+" && wait $!")
+		if got.status != 0 || len(report.Blocks) != 1 || !report.HeldBy(fence.HeldBySeccomp) {
+			t.Errorf("two scripts at once: %+v, %+v", got, report)
+		}
+		if got, _ := s.run(installs, "PAWL_FENCE_KEEPER=@gone "+inScript("true")); got.status != cannotRun {
+			t.Errorf("a script without a keeper: %+v", got)
+		}
+
+		for _, g := range []fence.Grant{{Installs: []string{"~/.absent"}}, {Installs: installs.Installs, Mode: fence.Tight}} {
+			if _, report := s.run(&g, "true"); !report.HeldBy(fence.HeldBySeccomp) {
+				t.Errorf("%+v is not supervised", g)
+			}
+		}
+	})
+}
+
+func TestBlockedReadsOfACommandThatSucceeds(t *testing.T) {
+	eachTier(t, func(t *testing.T, newScene func(*testing.T) *scene) {
+		s := newScene(t)
+		const script = "cat ~/.aws/credentials 2>&1 | true"
+		if _, report := s.run(&fence.Grant{Watched: true}, script); report.Blocks != nil {
+			t.Errorf("it did without, and yet: %+v", report)
+		}
+		got, report := s.run(&fence.Grant{Watched: true, Unchecked: true}, script)
+		if len(report.Blocks) != 1 || !report.Blocks[0].Tolerated || !strings.Contains(got.output, "`pawl allow`") {
+			t.Errorf("%+v, %+v", got, report)
+		}
+		s.prefix.Quiet = true
+		if got, report := s.run(nil, "rm -f ~/.bashrc 2> /dev/null"); got.output != "" || report.Blocks == nil {
+			t.Errorf("a quiet launcher: %+v, %+v", got, report)
+		}
+	})
+}

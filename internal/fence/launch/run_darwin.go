@@ -5,7 +5,9 @@ import (
 	"example.com/pawl/internal/fence/seatbelt"
 )
 
-func serveAsKeeper([]string) {}
+func isScript([]string) bool { return false }
+
+func serveFence([]string) {}
 
 // run returns only if it fails.
 func run(job *fence.Job, _ fence.Prefix) error {

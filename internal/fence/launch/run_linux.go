@@ -7,10 +7,18 @@ import (
 	"example.com/pawl/internal/fence/keeper"
 )
 
-// serveAsKeeper ends the process if the arguments are a keeper's.
-func serveAsKeeper(args []string) {
-	if args[1] == keeper.Flag && len(args) > 2 {
+// isScript reports whether an installer in a fence has started this program as its shell.
+func isScript(args []string) bool {
+	return len(args) == 3 && args[1] == "-c" && os.Getenv(keeper.AddressVariable) != ""
+}
+
+// serveFence ends or replaces the process if it is a part of a fence that has been started.
+func serveFence(args []string) {
+	switch {
+	case args[1] == keeper.Flag && len(args) > 2:
 		os.Exit(keeper.Main(args[2:]))
+	case isScript(args):
+		refuse(keeper.RunScript(args[2]))
 	}
 }
 
@@ -29,7 +37,9 @@ func run(job *fence.Job, prefix fence.Prefix) error {
 	if err != nil {
 		return err
 	}
-	_, _ = os.Stderr.WriteString(fence.Note(report.Blocks)) // there is nowhere else to say it
+	if !prefix.Quiet {
+		_, _ = os.Stderr.WriteString(fence.Note(report.Blocks)) // there is nowhere else to say it
+	}
 	keeper.Exit(status)
 	return nil
 }

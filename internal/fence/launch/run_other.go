@@ -8,7 +8,9 @@ import (
 	"example.com/pawl/internal/fence"
 )
 
-func serveAsKeeper([]string) {}
+func isScript([]string) bool { return false }
+
+func serveFence([]string) {}
 
 func run(*fence.Job, fence.Prefix) error {
 	return errors.New("there is a fence only on Linux and macOS")

@@ -129,7 +129,7 @@ func (s *scene) command(grant *fence.Grant, script string) *exec.Cmd {
 	if grant != nil {
 		g := *grant
 		g.Project = s.project
-		for _, list := range []*[]string{&g.Works, &g.Names, &g.Handed, &g.Changes, &g.Removes} {
+		for _, list := range []*[]string{&g.Works, &g.Names, &g.Handed, &g.Changes, &g.Removes, &g.Installs} {
 			*list = strings.Fields(strings.ReplaceAll(strings.Join(*list, " "), "~", s.home))
 		}
 		check(s.t, s.store().Put(script, &g))

@@ -49,6 +49,8 @@ func Add(g *fence.Grant, report effect.Report, at *site.Site) {
 
 	unseen := hasUnseenCode(report)
 	g.Online, g.Watched = !unseen, unseen && !n.builds
+	g.Unchecked = slices.ContainsFunc(report.Effects, func(e effect.Effect) bool { return isUnseen(&e) && !e.MustSucceed })
+	g.Installs = n.installs()
 	switch {
 	case n.escalates || n.systemWide && !unseen && !n.runsHooks:
 		g.Mode = fence.Off
@@ -212,7 +214,6 @@ func setting(c *effect.Command) string {
 
 // hasUnseenCode reports whether the command may run code that the analysis has not read.
 func hasUnseenCode(report effect.Report) bool {
-	runsCode := func(c *effect.Command) bool { return c == nil || c.Altered || c.Reach == program.RunsCode }
 	return slices.ContainsFunc(report.Gaps, func(gap effect.Gap) bool {
 		switch gap.Cause {
 		case effect.GapValue, effect.GapFiles:
@@ -221,11 +222,15 @@ func hasUnseenCode(report effect.Report) bool {
 			return gap.Remote == "" && runsCode(gap.Command)
 		}
 		return gap.Remote == ""
-	}) || slices.ContainsFunc(report.Effects, func(e effect.Effect) bool {
-		return e.Kind == effect.Unknown || e.Kind == effect.Runs && !e.Inert && e.Command.Remote == "" &&
-			(runsCode(e.Command) || !isInstalled(e.Command))
-	})
+	}) || slices.ContainsFunc(report.Effects, func(e effect.Effect) bool { return isUnseen(&e) })
 }
+
+func isUnseen(e *effect.Effect) bool {
+	return e.Kind == effect.Unknown || e.Kind == effect.Runs && !e.Inert && e.Command.Remote == "" &&
+		(runsCode(e.Command) || !isInstalled(e.Command))
+}
+
+func runsCode(c *effect.Command) bool { return c == nil || c.Altered || c.Reach == program.RunsCode }
 
 // onlyLooks reports whether the command changes nothing, not even a cache of its own.
 func onlyLooks(report effect.Report) bool {

@@ -95,6 +95,8 @@ func TestGrants(t *testing.T) {
 		"mount; git commit -m a":                  "!Mode",
 		"tool && git commit -S -m a":              "needs a key for git",
 		"tool && git commit -m a && git tag -l":   "!needs a",
+		"tool | tail":                             "Unchecked",
+		"tool && ls":                              "!Unchecked",
 		"acme":                                    "needs the credentials of acme",
 	} {
 		check(command, want)
@@ -103,6 +105,34 @@ func TestGrants(t *testing.T) {
 		check("su -c tool", "Mode=off")
 		check("mount; ls", "Mode=off")
 	}
+}
+
+func TestInstalls(t *testing.T) {
+	home, check := checker(t, "")
+	for command, want := range map[string]string{
+		"npm install --offline ./a.tgz":                  "Installs=[~/code/app ~/.npm]",
+		"rm -rf node_modules && npm ci 2>&1 | tail -5":   "Installs",
+		"cd docs && timeout 60 npm i > log 2> /dev/null": "Installs=[~/code/app/docs ~/.npm]",
+		"npm install --cache build/c":                    "Installs=[~/code/app ~/code/app/build/c]",
+		"CI=1 npm install --cache=/srv/c":                "Installs=[~/code/app /srv/c]",
+	} {
+		check(command, want)
+	}
+	for _, command := range []string{
+		"npm test", "pnpm install", "./build/npm install", "npm install $A", "npm install -g a", "npm i --location=global a",
+		"npm i --script-shell bash", "npm_config_git=./a npm i", "npm i --prefix ../other-repo", "npm i; npm test",
+		"npm i; tool", "npm i; git status", "npm i; tar -xf a.tar", "npm i > ~/log", "npm i; grep -r a .",
+		"npm i; cat ~/.npmrc", "npm i; kill 1", "npm i; curl https://a.test", "npm i; rm -r ../app", "PATH=build npm i",
+	} {
+		check(command, "!Installs")
+	}
+	scene.Write(t, home, map[string]string{".npmrc": "\ufeffcache = \"~/disk\"\r\n"})
+	check("npm ci", "Installs=[~/code/app ~/disk]")
+	scene.Write(t, home, map[string]string{"code/app/.npmrc": "script-shell=bash\n"})
+	check("npm ci", "!Installs")
+
+	_, check = checker(t, `rule = [{ id = "a", verdict = "deny", writes = "*.json" }]`)
+	check("npm ci", "!Installs")
 }
 
 func TestPolicy(t *testing.T) {

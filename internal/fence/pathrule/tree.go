@@ -176,7 +176,8 @@ func with(set []int, rule int) []int {
 // Link says that the cursor's path is a symbolic link to target. What the rules
 // say there for a stated reason, or for certain programs, then holds at the target
 // too. Nothing else carries over, so making a link never opens its target.
-func (t *Tree) Link(c Cursor, target string) {
+// Link reports whether anything has carried over.
+func (t *Tree) Link(c Cursor, target string) (changed bool) {
 	for rule := range t.rules {
 		if r := &t.rules[rule]; r.Why == "" && r.By == nil && !t.lifts(c, rule) {
 			continue
@@ -184,13 +185,16 @@ func (t *Tree) Link(c Cursor, target string) {
 		m := mark{rule: rule}
 		if slices.Contains(c.matched, rule) && !slices.Contains(c.excepted, rule) {
 			t.root.reach(target, m).end(m)
+			changed = true
 		}
 		for _, from := range c.nodes {
 			if !from.loops && (from.leadsTo(rule) || from.excepting(rule)) {
 				t.root.reach(target, m).copyEdges(from.clone(), rule)
+				changed = true
 			}
 		}
 	}
+	return changed
 }
 
 // lifts reports whether a rule allows the cursor's path after one that denies it for a reason.
