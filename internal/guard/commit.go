@@ -10,6 +10,7 @@ import (
 	"example.com/pawl/internal/effect"
 	"example.com/pawl/internal/jsonvalue"
 	"example.com/pawl/internal/policy"
+	"example.com/pawl/internal/secret"
 )
 
 // maxRecordedEffects keeps the record of a long script short.
@@ -61,13 +62,19 @@ func (x *exchange) conclude(ctx context.Context) {
 	case x.MustRecord:
 		x.fault(errors.New("the audit trail cannot be written"))
 	}
-	x.answer()
+	redactor := x.Redactor
+	if d.Verdict == hook.Allow {
+		// Only the person is told why a call was approved. The record's redactor will do
+		// for that, and spares the call a search of the project for new secret files.
+		redactor = redactor.Strict()
+	}
+	x.answer(redactor)
 }
 
 // answer puts the decision into words for the model and the person.
-func (x *exchange) answer() {
+func (x *exchange) answer(redactor secret.Redactor) {
 	d := &x.Decision
-	x.Verdict, x.Reason = d.Verdict, x.Redactor.Text(d.Reason())
+	x.Verdict, x.Reason = d.Verdict, redactor.Text(d.Reason())
 	if d.Verdict != hook.Deny && d.Rewritten.Kind() != jsonvalue.Missing {
 		x.UpdatedInput, x.Context = d.Rewritten.Append(nil), x.Redactor.Text(d.Changes())
 	}

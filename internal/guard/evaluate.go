@@ -89,6 +89,6 @@ func (g *Guard) Check(ctx context.Context, e *hook.Event) Outcome {
 	if err := x.checkBudgets(ctx); err != nil {
 		x.fault(err)
 	}
-	x.answer()
+	x.answer(x.Redactor)
 	return x.Outcome
 }

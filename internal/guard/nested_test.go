@@ -49,7 +49,7 @@ func TestANestedPolicyJudgesWhatUnseenCodeChangedInItsFolder(t *testing.T) {
 	m.lacks(m.ran("acme", map[string]string{"db/1.sql": "drop"}).Context, "inner")
 	m.contains(m.ran("acme", map[string]string{"api/db/1.sql": "drop"}).Context, "api/db/1.sql breaks the rule inner")
 	m.expect(stop, hook.Pass)
-	m.ran("acme", map[string]string{"api/main.go": ""})
+	m.ran("acme", map[string]string{"api/main.go": "package api"})
 	m.expect(stop, hook.Deny, "check api")
 }
 

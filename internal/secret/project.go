@@ -32,6 +32,7 @@ type project struct {
 	needles *needles
 	reach   reach    // of the needles
 	read    []string // the files that they come from
+	near    []string // the secret files directly in the folders
 	stale   time.Time
 }
 
@@ -53,21 +54,24 @@ func (p *project) values(r reach) *needles {
 	if isFresh && r <= p.reach {
 		return p.needles
 	}
-	files := p.files(r)
+	if !isFresh {
+		p.near = p.findNear()
+	}
+	// In most projects, a wider reach finds no more files.
+	if files := p.files(r); !isFresh || !slices.Equal(files, p.read) {
+		p.needles, p.read = new(needles), files
+		for _, file := range files {
+			p.needles.read(filepath.Base(file), readSmall(file))
+		}
+	}
 	p.reach = r
-	if isFresh && slices.Equal(files, p.read) { // in most projects a wider reach finds no more
-		return p.needles
+	if stale := time.Now().Add(min(freshFor*time.Since(start), time.Second)); stale.After(p.stale) {
+		p.stale = stale
 	}
-	p.needles, p.read = new(needles), files
-	for _, file := range files {
-		p.needles.read(filepath.Base(file), readSmall(file))
-	}
-	p.stale = time.Now().Add(min(freshFor*time.Since(start), time.Second))
 	return p.needles
 }
 
-// files returns the paths of the secret files, each once.
-func (p *project) files(r reach) []string {
+func (p *project) findNear() []string {
 	var files []string
 	for _, dir := range p.folders {
 		for _, entry := range list(dir) {
@@ -76,6 +80,12 @@ func (p *project) files(r reach) []string {
 			}
 		}
 	}
+	return files
+}
+
+// files returns the paths of the secret files within a reach, each once.
+func (p *project) files(r reach) []string {
+	files := slices.Clone(p.near)
 	if r > nearFiles && len(p.folders) > 0 && p.folders[0] != "" {
 		p.updateCatalog(r == currentFiles)
 		for _, file := range p.catalog.files {

@@ -55,7 +55,7 @@ func readAll(r io.Reader) ([]byte, error) {
 	const usual, large = 2 << 10, 256 << 10
 	head := make([]byte, usual)
 	n, err := io.ReadFull(r, head)
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
 		return head[:n], nil
 	}
 	if err != nil {
