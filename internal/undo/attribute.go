@@ -19,14 +19,14 @@ func (t *transaction) attribute(step *Step, c *openCall, how closing) error {
 		return err
 	}
 	open = slices.DeleteFunc(open, func(other *openCall) bool {
-		return other.Session == c.Session || other.lingers || time.Since(other.began) > abandonedAfter
+		return other.Session == c.Session || other.lingers || other.abandoned()
 	})
 	ended, err := t.Steps(c.began)
 	if err != nil {
 		return err
 	}
 	ended = slices.DeleteFunc(ended, func(other *Step) bool {
-		return other.Kind == Pruned || len(other.Changes) == 0 || step.Supersedes(other)
+		return other.Kind == Pruned || step.Supersedes(other)
 	})
 
 	own := step.Changes[:0]
@@ -126,7 +126,7 @@ func (c *openCall) stake(path string) stake {
 
 // predates reports whether a file was last written while its call waited at a prompt.
 func predates(change tree.Change, began, ranFrom time.Time) bool {
-	if !ranFrom.After(began) || change.After.Kind != tree.File {
+	if change.After.Kind != tree.File {
 		return false
 	}
 	changed := tree.ChangeTime(change.Path)

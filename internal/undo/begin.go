@@ -47,9 +47,6 @@ func (c *Coverage) Whole() bool { return c.Count == 0 }
 
 // Saved reports whether a path of the scope was saved, with all that is below it.
 func (c *Coverage) Saved(path string) bool {
-	if c.Whole() {
-		return true
-	}
 	link, target := Unfollowed(path), Physical(path)
 	return c.Count == len(c.Missed) && !slices.ContainsFunc(c.Missed, func(m Miss) bool {
 		return Within(m.Path, link) || Within(m.Path, target) || Within(target, m.Path)
@@ -93,11 +90,9 @@ func (s *Store) Begin(ctx context.Context, call Call, scope Scope) (Coverage, er
 		coverage.miss(dir, errTooWide.Error())
 	}
 	// The targets go first, since they are what the call is known to change.
-	if len(scope.Targets) > 0 {
-		for _, target := range t.expand(ctx, scope.Targets, Physical(call.Project), watches) {
-			if err := t.saveTarget(ctx, c, target, enough, &coverage); err != nil {
-				return coverage, err
-			}
+	for _, target := range t.expand(ctx, scope.Targets, call.Project, watches) {
+		if err := t.saveTarget(ctx, c, target, enough, &coverage); err != nil {
+			return coverage, err
 		}
 	}
 	// The folders stay locked until the call is open, or a change could fall between the two.
@@ -162,7 +157,9 @@ func (s *Store) Cancel(session, id string) {
 
 // saveWatch checkpoints a folder for a call. Even while Upkeep works through a first
 // checkpoint, the call saves all that it has time for.
-func (t *transaction) saveWatch(ctx context.Context, c *openCall, w watch, enough func() bool, coverage *Coverage) error {
+func (t *transaction) saveWatch(
+	ctx context.Context, c *openCall, w watch, enough func() bool, coverage *Coverage,
+) error {
 	if gitdir.Holds(w.root) {
 		enough = nil // it stands in for the committed files that there was no time for
 	}
@@ -226,6 +223,6 @@ func (t *transaction) targetOptions(ctx context.Context, target Target, enough f
 	t.blobs.Room = t.size() - t.used.bytes
 	return tree.Options{
 		Blobs: t.blobs, MaxFile: t.size() / fileShare, Enough: enough, Shallow: !target.Recursive,
-		Ignore: func(path string, kind tree.Kind) bool { return t.ignores(ctx, path, kind) },
+		Ignore: func(path string, _ tree.Kind) bool { return t.ignores(ctx, path) },
 	}
 }

@@ -64,14 +64,15 @@ func (s *Store) EndTurn(ctx context.Context, session string, atWork bool, record
 func (s *Store) Flush(ctx context.Context, project string, onlyAbandoned bool, record Recorder) error {
 	calls, err := s.openCalls("")
 	for _, c := range calls {
-		live := time.Since(c.began) < abandonedAfter
-		if Within(project, c.Project) && (!live || !onlyAbandoned) {
-			how := closing{kind: c.lateKind(), doubtAll: true, stayOpen: live || !onlyAbandoned}
+		if Within(project, c.Project) && (c.abandoned() || !onlyAbandoned) {
+			how := closing{kind: c.lateKind(), doubtAll: true, stayOpen: !onlyAbandoned}
 			err = errors.Join(err, s.finish(ctx, c, how, record))
 		}
 	}
 	return err
 }
+
+func (c *openCall) abandoned() bool { return time.Since(c.began) > abandonedAfter }
 
 func (c *openCall) lateKind() StepKind {
 	if c.lingers {

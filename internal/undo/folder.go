@@ -45,7 +45,9 @@ func touch(path string) {
 }
 
 // checkpoint saves a folder as it is now. The caller holds its lock.
-func (t *transaction) checkpoint(ctx context.Context, root string, enough func() bool, inspect func(*tree.Index)) error {
+func (t *transaction) checkpoint(
+	ctx context.Context, root string, enough func() bool, inspect func(*tree.Index),
+) error {
 	return t.scanFolder(ctx, root, tree.Options{Enough: enough, Rules: ignoreRules(root)}, func(ix *tree.Index) {
 		inspect(ix)
 		for _, why := range ix.Unsaved() {
@@ -74,7 +76,7 @@ func (t *transaction) scanFolder(ctx context.Context, root string, o tree.Option
 	ownGitDir := filepath.Join(root, ".git") // it has an index of its own
 	o.Blobs, o.MaxFile = t.blobs, t.size()/fileShare
 	o.Ignore = func(path string, kind tree.Kind) bool {
-		return kind == tree.Dir && path == ownGitDir || t.ignores(ctx, path, kind)
+		return kind == tree.Dir && path == ownGitDir || t.ignores(ctx, path)
 	}
 	changes, err := ix.Scan(ctx, o)
 	if err == nil {
@@ -98,17 +100,14 @@ func (t *transaction) publish(root string, changes []tree.Change) error {
 	}
 	calls, err := t.openCalls("")
 	var frame codec.Writer
+	frame.Frame(func(w *codec.Writer) {
+		w.Uint(seenFrame)
+		tree.EncodeChanges(w, changes)
+	})
 	for _, c := range calls {
-		if !slices.ContainsFunc(c.watches, func(w watch) bool { return w.root == root }) {
-			continue
+		if slices.ContainsFunc(c.watches, func(w watch) bool { return w.root == root }) {
+			err = errors.Join(err, c.note(frame))
 		}
-		if frame == nil {
-			frame.Frame(func(w *codec.Writer) {
-				w.Uint(seenFrame)
-				tree.EncodeChanges(w, changes)
-			})
-		}
-		err = errors.Join(err, c.note(frame))
 	}
 	pruned := slices.DeleteFunc(changes, func(c tree.Change) bool {
 		return c.After.Kind != tree.Absent || !c.Before.Saved() || !gitdir.IsObject(c.Path)

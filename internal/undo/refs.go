@@ -146,12 +146,17 @@ func (v versions) stashes(dir, log string) (refs []RefChange) {
 // onlyRefreshed reports whether changes amount to no more than git leaves behind
 // when it looks at a worktree: an index with the same entries and newer times.
 func onlyRefreshed(changes []tree.Change, blobs *blob.Store) bool {
-	return !slices.ContainsFunc(changes, func(c tree.Change) bool { return !gitdir.IsIndex(c.Path) }) &&
-		!slices.ContainsFunc(changes, func(c tree.Change) bool {
-			before, ok := gitdir.ParseIndex(Content(c.Before, blobs))
-			after, alsoOK := gitdir.ParseIndex(Content(c.After, blobs))
-			return !ok || !alsoOK || !slices.Equal(before, after)
-		})
+	if slices.ContainsFunc(changes, func(c tree.Change) bool { return !gitdir.IsIndex(c.Path) }) {
+		return false // without the cost of reading an index
+	}
+	for _, c := range changes {
+		before, ok := gitdir.ParseIndex(Content(c.Before, blobs))
+		after, alsoOK := gitdir.ParseIndex(Content(c.After, blobs))
+		if !ok || !alsoOK || !slices.Equal(before, after) {
+			return false
+		}
+	}
+	return true
 }
 
 // Words says what happened to a ref, as a verb and its object.

@@ -100,7 +100,7 @@ func (w watch) scans(path string) bool {
 	if !Within(path, w.root) || Within(path, filepath.Join(w.root, ".git")) {
 		return false
 	}
-	for ; path != w.root && !gitdir.Holds(path); path = filepath.Dir(path) {
+	for ; path != w.root; path = filepath.Dir(path) {
 		if looksLikeOutput(path) {
 			return false
 		}
@@ -213,6 +213,7 @@ func (t *transaction) treeFor(ctx context.Context, target Target, project string
 	if cheap || target.Precious {
 		return target, true
 	}
+	project = Physical(project)
 	for path := target.Path; Within(path, project) && path != project; path = filepath.Dir(path) {
 		if t.isOutput(ctx, path) {
 			return target, false
@@ -244,12 +245,14 @@ func outermost(trees []Target) []Target {
 }
 
 // ignores reports whether a path is left out of the tree that it is in.
-func (t *transaction) ignores(ctx context.Context, path string, kind tree.Kind) bool {
-	if gitdir.Holds(path) {
-		return gitdir.IsTransient(path) || strings.HasPrefix(filepath.Base(path), TempPrefix)
+func (t *transaction) ignores(ctx context.Context, path string) bool {
+	switch {
+	case strings.HasPrefix(filepath.Base(path), TempPrefix):
+		return true
+	case gitdir.Holds(path):
+		return gitdir.IsTransient(path)
 	}
-	return kind == tree.Dir && path == t.physicalState() ||
-		strings.HasPrefix(filepath.Base(path), TempPrefix) || t.isOutput(ctx, path)
+	return path == t.physicalState() || t.isOutput(ctx, path)
 }
 
 func (t *transaction) physicalState() string {
@@ -261,13 +264,13 @@ func (t *transaction) physicalState() string {
 
 func looksLikeOutput(path string) bool {
 	slashed := filepath.ToSlash(path)
-	return paths.Output.Has(slashed) || paths.IgnoredOutput.Has(slashed)
+	return (paths.Output.Has(slashed) || paths.IgnoredOutput.Has(slashed)) && !gitdir.Holds(path)
 }
 
 // isOutput reports whether a path is build output or a cache. Names such as build
 // are also given to sources, so one of those counts only if git ignores it.
 func (t *transaction) isOutput(ctx context.Context, path string) bool {
-	if !looksLikeOutput(path) || gitdir.Holds(path) {
+	if !looksLikeOutput(path) {
 		return false
 	}
 	if paths.Output.Has(filepath.ToSlash(path)) {

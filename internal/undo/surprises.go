@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"example.com/pawl/internal/undo/blob"
 	"example.com/pawl/internal/undo/gitdir"
@@ -144,9 +145,7 @@ func mostlyReplaced(before, after []byte) bool {
 	if bytes.IndexByte(before, 0) >= 0 {
 		return false // a database or an image changes in ways that cannot be read
 	}
-	isSeparator := func(r rune) bool {
-		return r < 0x80 && (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z')
-	}
+	isSeparator := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 	kept := make(map[string]bool)
 	for word := range bytes.FieldsFuncSeq(after, isSeparator) {
 		kept[string(word)] = true

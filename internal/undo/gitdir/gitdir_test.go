@@ -11,25 +11,29 @@ import (
 
 func TestWhatAPathIs(t *testing.T) {
 	for path, want := range map[string]string{
-		"/p/.git":                           "git",
-		"/p/.github/index":                  "",
-		"/site.git/Cargo.lock":              "",
-		"/p/objects/ab/cd":                  "",
-		"/p.git/objects/ab/cd":              "git database object",
-		"/p/.bare/refs/heads/a":             "git",
-		"/p/.git/objects":                   "git database",
-		"/p/.git/objects/info/packs":        "git database",
-		"/p/.git/objects/pack/pack-1.idx":   "git database object",
-		"/p/.git/objects/pack/tmp_pack_1":   "git database transient",
-		"/p/.git/modules/a/objects/ab/cd":   "git database object",
-		"/p/.git/modules/a/refs/objects/ab": "git",
-		"/p/.git/refs/heads/objects/ab/cd":  "git",
-		"/p/.git/refs/heads/tmp_x":          "git",
-		"/p/.git/refs/heads/index":          "git",
-		"/p/.git/worktrees/w/index":         "git index",
-		"/p/.git/index.lock":                "git transient",
-		"/p/.git/config":                    "git setting",
-		"/p/.git/hooks/pre-commit":          "git setting",
+		"/p/.git":                               "git",
+		"/p/.github/index":                      "",
+		"/site.git/Cargo.lock":                  "",
+		"/p/objects/ab/cd":                      "",
+		"/p.git/objects/ab/cd":                  "git database object",
+		"/p/.bare/refs/heads/a":                 "git",
+		"/p/.git/objects":                       "git database",
+		"/p/.git/objects/info/packs":            "git database",
+		"/p/.git/objects/pack/pack-1.idx":       "git database object",
+		"/p/.git/objects/pack/tmp_pack_1":       "git database transient",
+		"/p/.git/modules/a/objects/ab/cd":       "git database object",
+		"/p/.git/modules/a/refs/objects/ab":     "git",
+		"/p/.git/refs/heads/objects/ab/cd":      "git",
+		"/p/.git/refs/heads/tmp_x":              "git",
+		"/p/.git/refs/heads/index":              "git",
+		"/p/.git/worktrees/w/index":             "git index",
+		"/p/.git/modules/a/HEAD":                "git",
+		"/p/.git/lfs/objects/ab/cd":             "git",
+		"/p/.git/objects/pack/multi-pack-index": "git database",
+		"/p/.git/objects/info/pack-1":           "git database",
+		"/p/.git/index.lock":                    "git transient",
+		"/p/.git/config":                        "git setting",
+		"/p/.git/hooks/pre-commit":              "git setting",
 	} {
 		p := filepath.FromSlash(path)
 		var got []string
@@ -94,4 +98,55 @@ func FuzzParseIndex(f *testing.F) {
 			t.Errorf("%d bytes gave %d entries", len(data), len(entries))
 		}
 	})
+}
+
+func TestPointersThatLeadNowhereAreNotFollowed(t *testing.T) {
+	root := t.TempDir()
+	at := func(name string) string { return filepath.Join(root, filepath.FromSlash(name)) }
+	for name, text := range map[string]string{
+		"bare.git/HEAD": "", "empty/.git": "gitdir:\n", "empty/HEAD": "", "near/.git": "gitdir: ../bare.git\r\n",
+		"long/.git":                      "gitdir: ../bare.git" + strings.Repeat(" ", 5000),
+		"bare.git/worktrees/a/gitdir":    at("near/.git"),
+		"bare.git/worktrees/b/gitdir":    at("gone/.git"),
+		"bare.git/worktrees/c/unrelated": "",
+	} {
+		_ = os.MkdirAll(filepath.Dir(at(name)), 0o700)
+		_ = os.WriteFile(at(name), []byte(text), 0o600)
+	}
+	for dir, want := range map[string]string{"empty": "empty/.git", "long": "long/.git", "near": "bare.git"} {
+		if got := Common(at(dir)); got != at(want) {
+			t.Errorf("%s: got %s", dir, got)
+		}
+	}
+	if got := Worktrees(at("bare.git")); len(got) != 1 || got[0] != at("near") {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestWhatIsNotInGitsFormatsIsPassedOver(t *testing.T) {
+	entry := func(flags, name string) string {
+		return "\x00\x00\x00\x01" + strings.Repeat("\x00", 60) + flags + name + strings.Repeat("\x00", 9)
+	}
+	const two, four = "DIRC\x00\x00\x00\x02", "DIRC\x00\x00\x00\x04"
+	for data, want := range map[string]bool{
+		two + entry("\x00\x01", "a"):                       true,
+		two + entry("\x00\x02", "a"):                       false,
+		two + entry("\x00\x00", ""):                        false,
+		two + entry("\x0f\xff", strings.Repeat("a", 5000)): false,
+		four + entry("\x00\x01", "\x00a"):                  true,
+		four + entry("\x00\x01", "\x01a"):                  false,
+		four + entry("\x00\x04", "\xff\xff\xffa"):          false,
+		"DIRT\x00\x00\x00\x02\x00\x00\x00\x00":             false,
+		"DIRC\x00\x00\x00\x01\x00\x00\x00\x00":             false,
+		"DIRC\x00\x00\x00\x05\x00\x00\x00\x00":             false,
+		two:                                                false,
+	} {
+		if _, ok := ParseIndex([]byte(data)); ok != want {
+			t.Errorf("%.90q: want %v", data, want)
+		}
+	}
+	refs, ids := ParsePackedRefs("# pack-refs with: peeled\n1 refs/tags/a\n^2\n"), ParseReflog("0 1 made\ntorn\n")
+	if got := fmt.Sprint(refs, ids); got != "map[refs/tags/a:1] [1]" {
+		t.Errorf("got %s", got)
+	}
 }

@@ -52,15 +52,14 @@ func Shows(c tree.Change) bool {
 	if gitdir.Holds(c.Path) && (!gitdir.IsSetting(c.Path) || strings.HasSuffix(c.Path, ".sample")) {
 		return false
 	}
-	return hasContent(c.Before) || hasContent(c.After) || c.Before.Kind == c.After.Kind
+	return c.Before.HasContent() || c.After.HasContent() || c.Before.Kind == c.After.Kind
 }
-
-func hasContent(s tree.State) bool { return s.Kind == tree.File || s.Kind == tree.Symlink }
 
 // Diff returns the difference that a change made.
 func (d Differ) Diff(c tree.Change) FileDiff {
 	f := FileDiff{Path: filepath.ToSlash(undo.Relative(c.Path, d.Project))}
-	f.Added, f.Deleted = !hasContent(c.Before) && hasContent(c.After), hasContent(c.Before) && !hasContent(c.After)
+	f.Added = !c.Before.HasContent() && c.After.HasContent()
+	f.Deleted = c.Before.HasContent() && !c.After.HasContent()
 	switch {
 	case f.Added:
 		f.Notes = append(f.Notes, "new "+kindName(c.After))

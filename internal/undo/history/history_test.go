@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"example.com/pawl/internal/undo"
 	"example.com/pawl/internal/undo/blob"
@@ -69,5 +70,123 @@ func TestRefsAddUp(t *testing.T) {
 	}
 	if got := undo.Sentence(undo.Summarize(h.Net()), "", 9); got != "deleted the branch a; dropped a stash" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAReportShowsFilesThatPeopleEditAndNamesTheRest(t *testing.T) {
+	file, dir := tree.State{Kind: tree.File}, tree.State{Kind: tree.Dir}
+	var changes []tree.Change
+	add := func(name string, before, after tree.State) {
+		changes = append(changes, tree.Change{Path: filepath.FromSlash("/p/" + name), Before: before, After: after})
+	}
+	for _, name := range []string{".git/config", ".git/hooks/a.sample", ".git/index", "a.sample"} {
+		add(name, file, tree.State{})
+	}
+	add("empty", tree.State{}, dir)
+	add("full", tree.State{}, dir)
+	add("full/b", tree.State{}, file)
+	add("private", dir, tree.State{Kind: tree.Dir, Perm: 0o700})
+	add("z", file, dir)
+	d := Differ{Project: filepath.FromSlash("/p")}
+	r := d.Report(changes, []undo.RefChange{{Name: "refs/tags/v1", New: "1"}}, 4)
+	var shown []string
+	for _, f := range r.Files {
+		shown = append(shown, f.Path+": "+strings.Join(f.Notes, ", "))
+	}
+	const want = ".git/config: deleted file|a.sample: deleted file|full/b: new file|private: mode changed from 0000 to 0700"
+	if got := strings.Join(shown, "|"); got != want || r.More != 1 {
+		t.Errorf("got %s, and %d more", got, r.More)
+	}
+	got := filepath.ToSlash(undo.Sentence(r.Other, d.Project, 9))
+	if got != "deleted .git/hooks/a.sample; changed the index; added empty; made the tag v1" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestADiffOfSecretsOrOfWhatCannotBeRead(t *testing.T) {
+	d := Differ{Blobs: &blob.Store{Dir: t.TempDir(), Room: 1 << 30}, Home: filepath.FromSlash("/home/dev")}
+	file := func(text string) tree.State {
+		ref, _ := d.Blobs.Put(t.Context(), strings.NewReader(text), make([]byte, blob.ChunkSize))
+		return tree.State{Kind: tree.File, Content: ref}
+	}
+	for _, c := range []struct {
+		path  string
+		after tree.State
+		want  string
+	}{
+		{"/p/a", tree.State{Kind: tree.File, Content: blob.Ref{Size: maxCompared + 1}}, "too large to compare"},
+		{"/p/a", tree.State{Kind: tree.File, Content: blob.Ref{Size: 1}}, "missing or damaged"},
+		{"/p/.env", file("abcd==\nword\ndb.pass=1"), "\n+[hidden]\n+[hidden]\n+db.pass=[hidden]\n\\ No newline"},
+		{"/p/secrets.yml", file("a: 1\n"), "+[hidden]"},
+		{"/p/.npmrc", file("a\n"), "+[hidden]"},
+		{"/home/dev/.ssh/work", file("a\n"), "+[hidden]"},
+	} {
+		f := d.Diff(tree.Change{Path: filepath.FromSlash(c.path), After: c.after})
+		if got := strings.Join(f.Notes, "") + f.Hunks; !strings.Contains(got, c.want) {
+			t.Errorf("%s: got %q", c.path, got)
+		}
+	}
+}
+
+func TestEntriesAreGroupedByCallTurnAndSession(t *testing.T) {
+	store, start := &undo.Store{State: t.TempDir()}, time.Now().Round(0)
+	add := func(kind undo.StepKind, session, id string, began int, name string) *undo.Step {
+		step := &undo.Step{Kind: kind, Began: start.Add(time.Duration(began))}
+		step.Call = undo.Call{Session: session, ID: id, Summary: name}
+		if err := store.Append(step); err != nil {
+			t.Fatal(err)
+		}
+		return step
+	}
+	add(undo.Called, "s", "0", 0, "a")
+	add(undo.Prompted, "s", "", 0, "-")
+	add(undo.Unfinished, "s", "1", 1, "-")
+	add(undo.Called, "s", "1", 1, "b")
+	add(undo.Prompted, "t", "", 0, "-")
+	add(undo.Called, "t", "1", 1, "c")
+	add(undo.Lingered, "s", "1", 1, "d")
+	add(undo.Unfinished, "s", "1", 2, "e")
+	add(undo.Called, "s", "2", 1, "f")
+	add(undo.Restored, "s", "1", 1, "g")
+	add(undo.Pruned, "s", "1", 1, "-")
+	h, err := Load(store, time.Time{})
+	names := func(h History) (all string) {
+		for _, e := range h {
+			all += e.Summary
+		}
+		return all
+	}
+	if err != nil || names(h) != "abcdefg" {
+		t.Fatalf("got %s, %v", names(h), err)
+	}
+	for _, c := range []struct {
+		anchor int
+		span   Span
+		want   string
+	}{{1, Call, "bd"}, {1, Turn, "bdef"}, {1, Session, "abdef"}, {0, Turn, "a"}, {6, Session, "g"}} {
+		if got := names(h.Around(h[c.anchor], c.span)); got != c.want {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+
+	// A call is undone, and then that undo is undone in its turn.
+	undone := h[0].Step
+	for _, want := range []bool{true, false} {
+		restore := add(undo.Restored, "", "", 0, "")
+		done := &undo.Step{Kind: undo.Completed, Began: restore.Ended, Undid: []time.Time{undone.Ended}}
+		if err := store.Append(done); err != nil {
+			t.Fatal(err)
+		}
+		if h, _ = Load(store, time.Time{}); h[0].Undone != want || h[1].Undone {
+			t.Errorf("the first call is undone: %v", h[0].Undone)
+		}
+		undone = restore
+	}
+}
+
+func TestRefsOfOneNameInTwoRepositoriesStayApart(t *testing.T) {
+	refs := []undo.RefChange{{GitDir: "a", Name: "x", Old: "1"}, {GitDir: "b", Name: "x", New: "1"}, {GitDir: "b", Name: "y", New: "1"}}
+	if _, net := (History{{Step: &undo.Step{Refs: refs}}}).Net(); len(net) != len(refs) {
+		t.Errorf("got %v", net)
 	}
 }

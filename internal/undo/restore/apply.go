@@ -1,15 +1,15 @@
 package restore
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -82,7 +82,7 @@ func keepAll(ctx context.Context, blobs *blob.Store, actions []Action) ([]tree.C
 // keep stores the content that an action replaces, and returns the path's present state.
 func keep(ctx context.Context, blobs *blob.Store, a *Action) (tree.State, error) {
 	state, path := a.Now.State, a.Now.Path
-	if state.Kind != tree.File && state.Kind != tree.Symlink || a.onlyChmod() {
+	if !state.HasContent() || a.onlyChmod() {
 		return state, nil
 	}
 	if state.Unsaved != 0 { // a call has taken away the permission to read it
@@ -151,14 +151,8 @@ func (w *writer) try(a *Action, do func(*Action) error) {
 }
 
 func (w *writer) fail(path string, err error) {
-	var link *os.LinkError
-	var onPath *fs.PathError
-	if errors.As(err, &link) {
-		err = link.Err
-	} else if errors.As(err, &onPath) {
-		err = onPath.Err
-	}
-	w.failed = append(w.failed, Hold{Path: path, Why: err.Error()})
+	cause := cmp.Or(errors.Unwrap(err), err) // without the path, which may be a temporary one
+	w.failed = append(w.failed, Hold{Path: path, Why: cause.Error()})
 }
 
 var errJustChanged = errors.New("it changed while it was being put back")
@@ -218,21 +212,17 @@ func (w *writer) make(a *Action) error {
 
 func (w *writer) write(path string, state tree.State) error {
 	if state.Kind == tree.Symlink {
-		var target bytes.Buffer
-		if err := w.blobs.Copy(&target, state.Content); err != nil {
+		target, err := w.blobs.Read(state.Content)
+		if err != nil {
 			return err
 		}
-		return os.Symlink(target.String(), path)
+		return os.Symlink(string(target), path)
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
-	if err := w.blobs.Copy(file, state.Content); err != nil {
-		file.Close()
-		return err
-	}
-	if err := file.Close(); err != nil {
+	if err := cmp.Or(w.blobs.Copy(file, state.Content), file.Close()); err != nil {
 		return err
 	}
 	return os.Chmod(path, state.Mode())
@@ -263,12 +253,7 @@ func (w *writer) prepare(dir string) error {
 
 // setModes gives the folders their modes, the deepest first.
 func (w *writer) setModes() {
-	var dirs []string
-	for dir := range w.modes {
-		dirs = append(dirs, dir)
-	}
-	slices.SortFunc(dirs, func(a, b string) int { return strings.Compare(b, a) })
-	for _, dir := range dirs {
+	for _, dir := range slices.Backward(slices.Sorted(maps.Keys(w.modes))) {
 		if err := os.Chmod(dir, w.modes[dir]); err != nil {
 			w.fail(dir, err)
 		}

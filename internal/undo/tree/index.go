@@ -138,36 +138,28 @@ func (ix *Index) Store(file string) error {
 	const slack = 32 << 10
 	whole := ix.batchSize(ix.listings)
 	if !ix.intact || len(ix.stored)+ix.batchSize(ix.changed) > whole+whole/4+slack {
-		return blob.WriteFile(file, func(w io.Writer) error { return ix.writeBuffered(w, ix.listings) })
+		return blob.WriteFile(file, func(w io.Writer) error { return ix.writeBatch(w, ix.listings) })
 	}
 	f, err := os.OpenFile(file, os.O_WRONLY|os.O_APPEND|blob.NoWait, 0)
 	if err != nil {
 		return err
 	}
-	return errors.Join(ix.writeBuffered(f, ix.changed), f.Close())
+	return errors.Join(ix.writeBatch(f, ix.changed), f.Close())
 }
 
-func (ix *Index) writeBuffered(w io.Writer, listings map[string]listing) error {
+func (ix *Index) writeBatch(out io.Writer, listings map[string]listing) error {
 	const most = 256 << 10
-	buffered := bufio.NewWriterSize(w, min(lengthSize+ix.batchSize(listings), most))
-	return errors.Join(ix.writeBatch(buffered, listings), buffered.Flush())
-}
-
-func (ix *Index) writeBatch(w io.Writer, listings map[string]listing) error {
-	head := codec.Writer(binary.LittleEndian.AppendUint64(nil, uint64(ix.batchSize(listings))))
+	size := ix.batchSize(listings)
+	w := bufio.NewWriterSize(out, min(lengthSize+size, most)) // its Flush reports any failed write
+	head := codec.Writer(binary.LittleEndian.AppendUint64(nil, uint64(size)))
 	head.Text(ix.rules)
-	_, err := w.Write(head)
+	_, _ = w.Write(head)
 	for _, dir := range slices.Sorted(maps.Keys(listings)) {
-		entries := listings[dir]
-		if err == nil {
-			head = listingHead(head, dir, entries)
-			_, err = w.Write(head)
-		}
-		if err == nil {
-			_, err = w.Write(entries)
-		}
+		head = listingHead(head, dir, listings[dir])
+		_, _ = w.Write(head)
+		_, _ = w.Write(listings[dir])
 	}
-	return err
+	return w.Flush()
 }
 
 func (ix *Index) batchSize(listings map[string]listing) int {

@@ -65,7 +65,10 @@ type State struct {
 }
 
 // Saved reports whether the state has a content, and the store was given it.
-func (s State) Saved() bool { return (s.Kind == File || s.Kind == Symlink) && s.Unsaved == 0 }
+func (s State) Saved() bool { return s.HasContent() && s.Unsaved == 0 }
+
+// HasContent reports whether the state is that of a file or a symbolic link.
+func (s State) HasContent() bool { return s.Kind == File || s.Kind == Symlink }
 
 // Mode returns the permissions as [os.Chmod] takes them.
 func (s State) Mode() fs.FileMode {
@@ -87,7 +90,7 @@ func stampID(stamp uint64) (id blob.ID) {
 // Encode writes the state.
 func (s State) Encode(w *codec.Writer) {
 	w.Uint(uint64(s.Kind) | uint64(s.Unsaved)<<3 | uint64(s.Perm)<<6)
-	if s.Kind == File || s.Kind == Symlink {
+	if s.HasContent() {
 		w.Uint(uint64(s.Content.Size))
 		w.Bytes(s.Content.ID[:])
 	}
@@ -96,7 +99,7 @@ func (s State) Encode(w *codec.Writer) {
 func decodeState(r *codec.Reader) State {
 	n := r.Uint()
 	s := State{Kind: Kind(n & 7), Unsaved: Unsaved(n >> 3 & 7), Perm: uint16(n >> 6)}
-	if s.Kind == File || s.Kind == Symlink {
+	if s.HasContent() {
 		s.Content.Size = int64(r.Uint())
 		copy(s.Content.ID[:], r.Bytes())
 	}
