@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/binary"
 	"time"
 
 	"example.com/pawl/internal/money"
@@ -63,8 +64,10 @@ const (
 
 // NewKey returns the key for a name. Kinds in lower case are the ledger's own.
 func NewKey(kind byte, name ...string) Key {
-	var e encoder
-	e.text(name...)
+	e := make([]byte, 0, 256) // on the stack, which an encoder would not be
+	for _, part := range name {
+		e = append(binary.AppendVarint(e, int64(len(part))), part...)
+	}
 	sum := sha256.Sum256(e)
 	key := Key{kind}
 	copy(key[1:], sum[:])

@@ -52,6 +52,9 @@ const wholeJournal = 1 << 62
 
 // read returns up to size bytes that come before the offset end.
 func (j journal) read(end, size int64) string {
+	if j == "" {
+		return ""
+	}
 	f, err := os.Open(string(j))
 	if err != nil {
 		return ""
