@@ -54,11 +54,11 @@ func (p *project) values(r reach) *needles {
 	if isFresh && r <= p.reach {
 		return p.needles
 	}
-	if !isFresh {
+	mayHaveChanged := !isFresh || r == currentFiles
+	if mayHaveChanged {
 		p.near = p.findNear()
 	}
-	// In most projects, a wider reach finds no more files.
-	if files := p.files(r); !isFresh || !slices.Equal(files, p.read) {
+	if files := p.files(r); mayHaveChanged || !slices.Equal(files, p.read) {
 		p.needles, p.read = new(needles), files
 		for _, file := range files {
 			p.needles.read(filepath.Base(file), readSmall(file))
