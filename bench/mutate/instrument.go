@@ -23,16 +23,15 @@ import ("os"; "strconv"; "strings"; "sync")
 
 var number, becomes, _ = strings.Cut(os.Getenv("MUTANT"), " ")
 var broken, unbroken = strconv.Atoi(number)
-var log = os.Getenv("MUTANT_LOG")
+// It is opened at once, since the code may go on to give up that right.
+var log, _ = os.OpenFile(os.Getenv("MUTANT_LOG"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
 var seen sync.Map
 
 func Of[T ~bool](n int, value T) T {
-	if log != "" {
+	if log != nil {
 		line := strconv.Itoa(n) + " " + strconv.FormatBool(bool(value)) + "\n"
 		if _, again := seen.LoadOrStore(line, true); !again {
-			f, _ := os.OpenFile(log, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
-			f.WriteString(line)
-			f.Close()
+			log.WriteString(line)
 		}
 	}
 	if unbroken == nil && n == broken {

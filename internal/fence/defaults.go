@@ -44,6 +44,7 @@ const (
 	// startUp are the files that run, or say what runs, long after the command.
 	startUp = `~/.{bash_aliases,bash_logout,bash_completion,bashrc.d,zlogout,zsh,oh-my-zsh,kshrc,mkshrc,cshrc,tcshrc,login}
 		~/.{xprofile,xinitrc,xsession,xsessionrc,pam_environment,inputrc,envrc,forward,gdbinit,screenrc,tmux.conf}
+		~/.{curlrc,wgetrc,pythonrc,pythonrc.py,psqlrc,sqliterc,irbrc,Rprofile,lldbinit}
 		~/.{vimrc,vim,emacs,emacs.d,cargo/env,local/bin/env}
 		~/.config/{fish,zsh,nushell,environment.d,direnv,tmux,nvim,Code/User} ~/.local/share/{systemd,applications}`
 

@@ -94,6 +94,18 @@ func (s *supervisor) openFor(r *request, target string, flags int, mode uint64) 
 	return descriptor(fd, err, flags&unix.O_CLOEXEC != 0)
 }
 
+func (s *supervisor) bindFor(r *request, target string) reply {
+	socket, err := r.borrow(int32(r.argument(1)))
+	if err != nil {
+		return reply{}
+	}
+	defer unix.Close(socket)
+	return result(inFolder(target, func(dir int, name string) error {
+		_ = unix.Fchmod(socket, r.masked(0o777)) // its file gets this mode, and bind says if it is no socket
+		return unix.Bind(socket, &unix.SockaddrUnix{Name: descriptorPath(dir) + "/" + name})
+	}))
+}
+
 func (s *supervisor) linkFor(source, target string) reply {
 	return result(inFolders(source, target, func(from int, old string, to int, name string) error {
 		return unix.Linkat(from, old, to, name, 0)

@@ -18,7 +18,9 @@ const (
 	opRmdir
 	opTruncate
 	opAttributes // the mode, the owner, the times or an extended attribute
+	opBind       // which makes a file for a Unix socket
 	opKill
+	opKillByDescriptor
 	opMount
 	opSocket
 	opConnect
@@ -30,6 +32,7 @@ const (
 type argument uint8
 
 // A pathArguments says where a call has a path, and the folder that it is relative to.
+// Without a path, the call is about that descriptor's own file.
 type pathArguments struct{ dir, path argument }
 
 // A systemCall says what a call does and where its arguments are.
@@ -55,6 +58,9 @@ func pathCalls() []systemCall {
 		systemCall{number: unix.SYS_RENAMEAT2, op: opRename, from: first, at: second, flags: 5},
 		systemCall{number: unix.SYS_UNLINKAT, op: opUnlink, at: first, flags: 3},
 		systemCall{number: unix.SYS_TRUNCATE, op: opTruncate, at: plain, value: 2},
+		systemCall{number: unix.SYS_BIND, op: opBind},
+		systemCall{number: unix.SYS_FCHMOD, op: opAttributes, at: pathArguments{dir: 1}},
+		systemCall{number: unix.SYS_FCHOWN, op: opAttributes, at: pathArguments{dir: 1}},
 		systemCall{number: unix.SYS_FCHMODAT, op: opAttributes, at: first},
 		systemCall{number: unix.SYS_FCHMODAT2, op: opAttributes, at: first, flags: 4},
 		systemCall{number: unix.SYS_FCHOWNAT, op: opAttributes, at: first, flags: 5},
@@ -67,6 +73,15 @@ func pathCalls() []systemCall {
 		systemCall{number: unix.SYS_REMOVEXATTRAT, op: opAttributes, at: first, flags: 3},
 		systemCall{number: unix.SYS_MOUNT, op: opMount},
 	)
+}
+
+// signalCalls returns the calls with which programs signal other processes.
+func signalCalls() []systemCall {
+	return []systemCall{
+		{number: unix.SYS_KILL, op: opKill},
+		{number: unix.SYS_RT_SIGQUEUEINFO, op: opKill},
+		{number: unix.SYS_PIDFD_SEND_SIGNAL, op: opKillByDescriptor},
+	}
 }
 
 // networkCalls returns the calls that can name another host.

@@ -59,6 +59,9 @@ func (s *supervisor) change(r *request) reply {
 
 // path returns the resolved path that a pair of arguments names.
 func (r *request) path(a pathArguments, follow bool) (string, bool) {
+	if a.path == 0 {
+		return r.pathAt(r.folder(a))
+	}
 	return r.resolve(r.folder(a), r.text(r.argument(a.path)), follow)
 }
 
@@ -185,6 +188,11 @@ func (s *supervisor) open(r *request, flags int, mode uint64) reply {
 
 	creates := flags&unix.O_CREAT != 0
 	rule := s.ruleFor(r, target, creates)
+	// This is how mkstemp makes a file. A tool that saves ~/.toolrc safely starts with one such as ~/tmpXk2fQ9.
+	isTemporary := flags&exclusive == exclusive && mode&0o777 == 0o600
+	if isTemporary && !rule.Allow && rule.Why == "" && path.Dir(target) == s.plan.Home {
+		rule = &pathrule.Rule{Allow: true, OnlyNew: true}
+	}
 	if rule.Allow && (s.isOpen(path.Dir(target)) || s.writable[target] && exists(target)) {
 		return reply{}
 	}
@@ -216,6 +224,28 @@ func (s *supervisor) isOutput(target string) bool {
 	return unix.Stat(target, &info) == nil && slices.ContainsFunc(s.outputs, func(o output) bool {
 		return o.info.Dev == info.Dev && o.info.Ino == info.Ino
 	})
+}
+
+// bind answers a call that may make a file for a socket.
+func (s *supervisor) bind(r *request) reply {
+	var buffer [unix.SizeofSockaddrUnix]byte
+	address := r.read(r.argument(2), buffer[:min(uint32(r.argument(3)), unix.SizeofSockaddrUnix)])
+	if len(address) < 2 || binary.NativeEndian.Uint16(address) != unix.AF_UNIX {
+		return reply{}
+	}
+	name, _, _ := strings.Cut(string(address[2:]), "\x00")
+	target, ok := r.resolve(unix.AT_FDCWD, name, false)
+	if !ok || exists(target) {
+		return reply{}
+	}
+	switch rule := s.ruleFor(r, target, true); {
+	case !rule.Allow:
+		return s.refuse(fence.Write, target, rule)
+	case s.writable.holds(path.Dir(target)):
+		return reply{}
+	default:
+		return s.noteMade(target, rule, s.bindFor(r, target))
+	}
 }
 
 func (s *supervisor) link(r *request, flags int) reply {

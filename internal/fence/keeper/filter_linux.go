@@ -14,7 +14,7 @@ import (
 func watchedCalls(plan *fence.Plan) []systemCall {
 	calls := pathCalls()
 	if !plan.Signals {
-		calls = append(calls, systemCall{number: unix.SYS_KILL, op: opKill})
+		calls = append(calls, signalCalls()...)
 	}
 	if plan.Offline {
 		calls = append(calls, networkCalls()...)
@@ -75,7 +75,7 @@ func newFilter(plan *fence.Plan, calls []systemCall) program {
 				when(unix.BPF_JSET, unix.O_DIRECTORY|unix.O_PATH, pass).then(notify)
 		case call.op == opOpen:
 			body = loadHalf(call.flags, 0).when(unix.BPF_JSET, writeFlags, notify).then(pass)
-		case call.op == opAttributes:
+		case call.op == opAttributes && call.at.path != 0:
 			body = unlessNull(call.at.path)
 		case call.op == opSendTo:
 			body = unlessNull(call.value)

@@ -51,12 +51,8 @@ func (p process) resolve(dir int32, name string, follow bool) (_ string, ok bool
 		return "", false
 	}
 	if !strings.HasPrefix(name, "/") {
-		link := "cwd"
-		if dir != unix.AT_FDCWD {
-			link = "fd/" + strconv.Itoa(int(dir))
-		}
-		base, err := os.Readlink(p.file(link))
-		if err != nil || !hasName(base) {
+		base, ok := p.pathAt(dir)
+		if !ok {
 			return "", false
 		}
 		if !follow && !strings.Contains(name, "/") { // the kernel has resolved the folder
@@ -68,6 +64,27 @@ func (p process) resolve(dir int32, name string, follow bool) (_ string, ok bool
 		return path.Clean(name), true
 	}
 	return p.walk(name, follow)
+}
+
+// pathAt returns the path of one of the process's descriptors, or of its working directory.
+func (p process) pathAt(fd int32) (_ string, ok bool) {
+	link := "cwd"
+	if fd != unix.AT_FDCWD {
+		link = "fd/" + strconv.Itoa(int(fd))
+	}
+	target, err := os.Readlink(p.file(link))
+	return target, err == nil && hasName(target)
+}
+
+// processAt returns the process that one of this one's descriptors stands for, or zero.
+func (p process) processAt(fd int32) process {
+	dir, _ := p.pathAt(fd)
+	number, inProc := strings.CutPrefix(dir, "/proc/")
+	if !inProc {
+		number = p.field("fdinfo/"+strconv.Itoa(int(fd)), "Pid")
+	}
+	id, _ := strconv.Atoi(number)
+	return process(max(id, 0)) // it is -1 once that process has ended
 }
 
 // hasName reports whether the target of a link in /proc is a path, and not a pipe or a removed file.
@@ -118,9 +135,11 @@ func (p process) walk(name string, follow bool) (_ string, ok bool) {
 }
 
 // status returns a field of the process's status, such as Umask, or "" if it has gone.
-func (p process) status(field string) string {
-	text, _ := os.ReadFile(p.file("status"))
-	_, rest, _ := strings.Cut("\n"+string(text), "\n"+field+":\t")
+func (p process) status(name string) string { return p.field("status", name) }
+
+func (p process) field(file, name string) string {
+	text, _ := os.ReadFile(p.file(file))
+	_, rest, _ := strings.Cut("\n"+string(text), "\n"+name+":\t")
 	value, _, _ := strings.Cut(rest, "\n")
 	return value
 }
@@ -144,6 +163,17 @@ func (p process) shares(kind string) bool {
 	theirs, err := os.Readlink(p.file("ns/" + kind))
 	ours, _ := os.Readlink("/proc/self/ns/" + kind)
 	return err != nil || theirs == ours
+}
+
+// borrow returns a copy of one of the process's descriptors.
+func (p process) borrow(fd int32) (int, error) {
+	leader, _ := strconv.Atoi(p.status("Tgid"))
+	handle, err := unix.PidfdOpen(leader, 0)
+	if err != nil {
+		return -1, err
+	}
+	defer unix.Close(handle)
+	return unix.PidfdGetfd(handle, int(fd), 0)
 }
 
 // isBelow reports whether the process descends from another.

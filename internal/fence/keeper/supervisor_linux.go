@@ -151,7 +151,11 @@ func (s *supervisor) judge(r *request) reply {
 	defer s.mu.Unlock()
 	switch r.op {
 	case opKill:
-		return s.kill(r)
+		return s.kill(r, int32(r.argument(1)))
+	case opKillByDescriptor:
+		return s.kill(r, int32(r.processAt(int32(r.argument(1)))))
+	case opBind:
+		return s.bind(r)
 	case opMount:
 		s.blocked(fence.Block{Action: fence.Escalate, Target: "mount a file system", Why: "that could uncover what it hides"})
 		return result(unix.EPERM)
@@ -166,8 +170,8 @@ func (s *supervisor) judge(r *request) reply {
 }
 
 // kill lets a command signal only what a fenced command has started, in this call or an earlier one.
-func (s *supervisor) kill(r *request) reply {
-	id, signal := int32(r.argument(1)), int32(r.argument(2))
+func (s *supervisor) kill(r *request, id int32) reply {
+	signal := int32(r.argument(2))
 	// A negative id is a group, which goes by its leader. Zero is the caller's own.
 	target := process(max(id, -id))
 	name := target.status("Name")

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"os"
@@ -32,6 +33,19 @@ func attempt(what string, args []string) error {
 	case "lock":
 		_, err := unix.Open(args[0], unix.O_RDONLY|unix.O_CREAT, 0o600)
 		return err
+	case "fchmod":
+		fd, err := unix.Open(args[0], unix.O_RDONLY, 0)
+		return cmp.Or(err, unix.Fchmod(fd, 0o600))
+	case "mkstemp":
+		_, err := unix.Open(args[0], unix.O_RDWR|unix.O_CREAT|unix.O_EXCL, 0o600)
+		return err
+	case "signal-by-pidfd":
+		pid, _ := strconv.Atoi(args[0])
+		fd, err := unix.PidfdOpen(pid, 0)
+		return cmp.Or(err, unix.PidfdSendSignal(fd, unix.SIGTERM, nil, 0))
+	case "signal-by-folder":
+		fd, err := unix.Open("/proc/"+args[0], unix.O_RDONLY|unix.O_DIRECTORY, 0)
+		return cmp.Or(err, unix.PidfdSendSignal(fd, unix.SIGTERM, nil, 0))
 	case "unwatched": // what the supervisor cannot read, it leaves to the kernel
 		if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
 			return err

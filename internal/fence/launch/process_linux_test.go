@@ -97,7 +97,7 @@ func TestSignalsToOthers(t *testing.T) {
 		other := exec.CommandContext(t.Context(), "sleep", "600")
 		other.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 		check(t, other.Start())
-		for _, format := range []string{"kill -0 %d && kill %[1]d", "kill -- -%d"} {
+		for _, format := range []string{"kill -0 %d && kill %[1]d", "kill -- -%d", "$PROBE signal-by-pidfd %d", "$PROBE signal-by-folder %d"} {
 			got, report := s.run(nil, fmt.Sprintf(format, other.Process.Pid))
 			if got.status == 0 || len(report.Blocks) != 1 || !strings.HasPrefix(report.Blocks[0].Target, "sleep") {
 				t.Errorf("%s: %+v, %+v", format, got, report)

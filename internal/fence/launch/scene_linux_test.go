@@ -97,7 +97,13 @@ func newScene(t *testing.T, parent string, noMounts bool) *scene {
 	check(t, err)
 	s := &scene{t: t, home: home, project: home + "/code/app"}
 	s.prefix = fence.Prefix{Program: self, NoMounts: noMounts, Session: "test"}
-	s.env = []string{"HOME=" + home, "PATH=/usr/bin:/bin", "PROBE=" + self + " probe", "GOCOVERDIR=" + t.TempDir()}
+	s.env = []string{"HOME=" + home, "PATH=/usr/bin:/bin", "GOCOVERDIR=" + t.TempDir()}
+	if parent == "" {
+		s.env = append(s.env, "TMPDIR="+os.TempDir())
+	}
+	// These let bench/mutate reach the launcher. A probe, being fenced, could not write its log.
+	s.env = append(s.env, "MUTANT="+os.Getenv("MUTANT"), "MUTANT_LOG="+os.Getenv("MUTANT_LOG"))
+	s.env = append(s.env, "PROBE=env MUTANT_LOG= "+self+" probe")
 	for name, text := range sceneFiles {
 		s.write(name, text)
 	}
