@@ -103,22 +103,25 @@ func Unquote(literal []byte) string {
 	}
 	var text strings.Builder
 	text.Grow(len(rest))
-	for {
-		i := bytes.IndexByte(rest, '\\')
-		if i < 0 {
-			text.Write(rest)
-			return text.String()
-		}
-		text.Write(rest[:i])
-		if c := rest[i+1]; c != 'u' {
-			text.WriteByte(escaped[c])
-			rest = rest[i+2:]
-		} else {
-			r, size := codePoint(rest[i:])
+	for len(rest) > 0 {
+		var size int
+		switch {
+		case rest[0] != '\\':
+			if size = bytes.IndexByte(rest, '\\'); size < 0 {
+				size = len(rest)
+			}
+			text.Write(rest[:size])
+		case rest[1] != 'u':
+			size = 2
+			text.WriteByte(escaped[rest[1]])
+		default:
+			var r rune
+			r, size = codePoint(rest)
 			text.WriteRune(r)
-			rest = rest[i+size:]
 		}
+		rest = rest[size:]
 	}
+	return text.String()
 }
 
 // escaped maps the character after a backslash to the one that it stands for.

@@ -95,7 +95,7 @@ func (c CreatedFiles) Expect(callID string, effects []effect.Effect) {
 		default:
 			continue
 		}
-		if path := e.Local(); mark != "" && path != "" && !strings.ContainsAny(mark+path, "\t\n") {
+		if path := e.Local(); mark != "" && path != "" && !strings.ContainsAny(mark+path, "\t\r\n") {
 			lines.WriteString(mark + "\t" + path + "\n")
 		}
 	}
@@ -106,12 +106,10 @@ func (c CreatedFiles) Expect(callID string, effects []effect.Effect) {
 // failed may have made its files first.
 func (c CreatedFiles) Confirm(callID string) {
 	var lines strings.Builder
-	for line := range strings.SplitSeq(c.journal.read(wholeJournal, pendingWindow), "\n") {
-		mark, path, ok := strings.Cut(line, "\t")
-		if !ok || mark != callID {
-			continue
-		}
-		mark = own
+	paths := c.journal.find(callID+"\t", pendingWindow)
+	slices.Sort(paths)
+	for _, path := range slices.Compact(paths) {
+		mark := own
 		if _, err := os.Lstat(path); err != nil {
 			mark = foreign
 		}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"example.com/pawl/internal/effect"
 )
 
 func TestTheLatestMarkOnAPathOrAboveItDecides(t *testing.T) {
@@ -34,6 +36,31 @@ func TestALongSessionStillKnowsItsFiles(t *testing.T) {
 	s.Created().journal.append(lines.String())
 	if !s.Created().Has("/app/kept7") {
 		t.Error("the file is not known")
+	}
+}
+
+func TestAResultConfirmsOnlyItsOwnFiles(t *testing.T) {
+	s := Session{ID: "s", State: t.TempDir()}
+	path := func(name string) string { return filepath.Join(s.State, name) }
+	create := func(call, name string) {
+		s.Created().Expect(call, []effect.Effect{{Kind: effect.Writes, Creates: true, File: effect.File{Path: path(name)}}})
+	}
+	create("1", "made")
+	create("1", "never-made")
+	create("1", "theirs\r")
+	for i := range 5000 { // far more than one buffer holds
+		create("11", fmt.Sprint("other", i))
+	}
+	for _, name := range []string{"made", "theirs", "other7"} {
+		if err := os.WriteFile(path(name), nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	s.Created().Confirm("1")
+	for name, want := range map[string]bool{"made": true, "never-made": false, "theirs": false, "other7": false} {
+		if got := s.Created().Has(path(name)); got != want {
+			t.Errorf("%s: got %v", name, got)
+		}
 	}
 }
 

@@ -1,7 +1,10 @@
 package session
 
 import (
+	"bufio"
+	"bytes"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"time"
@@ -50,23 +53,47 @@ func (j journal) append(lines string) (end int64) {
 // wholeJournal is an offset past the end of every journal.
 const wholeJournal = 1 << 62
 
-// read returns up to size bytes that come before the offset end.
-func (j journal) read(end, size int64) string {
+// view shows a function up to size bytes that come before the offset end.
+func (j journal) view(end, size int64, look func(*io.SectionReader)) {
 	if j == "" {
-		return ""
+		return
 	}
 	f, err := os.Open(string(j))
 	if err != nil {
-		return ""
+		return
 	}
 	defer f.Close()
 	length, _ := f.Seek(0, io.SeekEnd)
 	end = min(end, length)
-	text := make([]byte, min(end, size))
-	if _, err := f.ReadAt(text, end-int64(len(text))); err != nil {
-		return ""
-	}
-	return string(text)
+	size = min(end, size)
+	look(io.NewSectionReader(f, end-size, size))
+}
+
+// read returns up to size bytes that come before the offset end.
+func (j journal) read(end, size int64) (text string) {
+	j.view(end, size, func(r *io.SectionReader) {
+		data := make([]byte, r.Size())
+		if _, err := io.ReadFull(r, data); err == nil {
+			text = string(data)
+		}
+	})
+	return text
+}
+
+// find returns what follows a prefix in each line of the last size bytes that
+// starts with it. Every result looks through a journal, so this holds little of it.
+func (j journal) find(prefix string, size int64) (found []string) {
+	j.view(wholeJournal, size, func(r *io.SectionReader) {
+		const buffer = 16 << 10
+		lines := bufio.NewScanner(r)
+		lines.Buffer(make([]byte, min(r.Size(), buffer)), math.MaxInt)
+		for lines.Scan() {
+			if rest, ok := bytes.CutPrefix(lines.Bytes(), []byte(prefix)); ok {
+				found = append(found, string(rest))
+			}
+		}
+	})
+	return found
 }
 
 // Sweep removes the journals of all sessions that have long been idle.
