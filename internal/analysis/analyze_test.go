@@ -21,7 +21,8 @@ import (
 var blind = world.Blind{HomeDir: "/home/dev", ProjectDir: "/home/dev/app"}
 
 func call(tool, key, text string) analysis.Call {
-	return analysis.Call{Tool: tool, Input: jsonvalue.NewObject(jsonvalue.Member{Key: key, Value: jsonvalue.NewString(text)})}
+	return analysis.Call{Tool: tool,
+		Input: jsonvalue.NewObject(jsonvalue.Member{Key: key, Value: jsonvalue.NewString(text)})}
 }
 
 func analyze(w effect.World, command string) []effect.Effect {
@@ -89,7 +90,8 @@ func TestOtherSystems(t *testing.T) {
 		e := analysis.Analyze(t.Context(), call("Write", "file_path", c.path), site.New(c.world)).Effects[0]
 		selector := match.Selector{Writes: []string{c.pattern}}
 		if place := string(e.Place); selector.Match(site.New(c.world), &e) != match.Yes || place != c.place {
-			t.Errorf("%s: match with %s = %d in %s, want Yes in %s", c.path, c.pattern, selector.Match(site.New(c.world), &e), place, c.place)
+			t.Errorf("%s: match with %s = %d in %s, want Yes in %s", c.path, c.pattern,
+				selector.Match(site.New(c.world), &e), place, c.place)
 		}
 	}
 }
@@ -118,7 +120,8 @@ func TestSymbolicLinks(t *testing.T) {
 func TestLosses(t *testing.T) {
 	s := scene.Build(t)
 	scene.Write(t, s.Project, map[string]string{
-		".git/info/exclude": "data/\nscratch/\n", "data/app.sqlite": "x", "scratch/page.html": "x", "mine.txt": "x", "fork/.git/HEAD": "x",
+		".git/info/exclude": "data/\nscratch/\n", "data/app.sqlite": "x", "scratch/page.html": "x", "mine.txt": "x",
+		"fork/.git/HEAD": "x",
 	})
 	seen := withCreated{local(s), "mine.txt"}
 	bare := &world.Local{HomeDir: s.Home, ProjectDir: filepath.Join(s.Home, "code", "other-repo")}
@@ -139,8 +142,10 @@ func TestLosses(t *testing.T) {
 
 func TestSalvaged(t *testing.T) {
 	w := local(scene.Build(t))
-	for command, want := range map[string]bool{"mv notes.txt old": true, "cp notes.txt old; rm notes.txt": true, "rm notes.txt": false} {
-		if got := slices.ContainsFunc(analyze(w, command), func(e effect.Effect) bool { return e.Salvaged }); got != want {
+	for command, want := range map[string]bool{"mv notes.txt old": true, "cp notes.txt old; rm notes.txt": true,
+		"rm notes.txt": false} {
+		if got := slices.ContainsFunc(analyze(w, command),
+			func(e effect.Effect) bool { return e.Salvaged }); got != want {
 			t.Errorf("%q: salvaged = %t, want %t", command, got, want)
 		}
 	}
@@ -170,8 +175,10 @@ func TestMustSucceed(t *testing.T) {
 			"set -o pipefail; check | tail", "check || exit 1", "(cd x && check) >log",
 		},
 		false: {
-			"check || true", "check | tail", "check; b", "check &", "! check", "echo $(check)", "check --help", "a || check",
-			"if check; then b; fi", "for i in $X; do check; done", "set -e; check && a; b", "[ -n \"$X\" ] && exit 0; check",
+			"check || true", "check | tail", "check; b", "check &", "! check", "echo $(check)", "check --help",
+			"a || check",
+			"if check; then b; fi", "for i in $X; do check; done", "set -e; check && a; b",
+			"[ -n \"$X\" ] && exit 0; check",
 			"a || b && check || c",
 		},
 	} {
@@ -218,7 +225,8 @@ func bombs() map[string]string {
 func TestLimits(t *testing.T) {
 	t.Parallel()
 	for name, command := range bombs() {
-		if !slices.ContainsFunc(analyze(blind, command), func(e effect.Effect) bool { return e.Kind == effect.Unknown && e.Target() != "program" }) {
+		if !slices.ContainsFunc(analyze(blind, command),
+			func(e effect.Effect) bool { return e.Kind == effect.Unknown && e.Target() != "program" }) {
 			t.Errorf("%s: no limit was reported", name)
 		}
 	}
@@ -242,7 +250,8 @@ func TestLongButPlainInput(t *testing.T) {
 func TestCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if got := targets(analysis.Analyze(ctx, call("Bash", "command", strings.Repeat("a; ", 100)), site.New(blind)).Effects); got != "unknown limit" {
+	if got := targets(analysis.Analyze(ctx, call("Bash", "command", strings.Repeat("a; ", 100)),
+		site.New(blind)).Effects); got != "unknown limit" {
 		t.Errorf("a cancelled analysis has effects %q", got)
 	}
 }
@@ -256,12 +265,15 @@ func FuzzAnalyze(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, c := range []analysis.Call{call("Bash", "command", text), call("PowerShell", "command", text), call("Patch", "patch", text)} {
+		for _, c := range []analysis.Call{call("Bash", "command", text), call("PowerShell", "command", text),
+			call("Patch", "patch", text)} {
 			for _, e := range analysis.Analyze(t.Context(), c, site.New(blind)).Effects {
 				target := []string{e.Target()}
-				all := match.Selector{Runs: target, Reads: target, Writes: target, Deletes: target, Connects: target, Reveals: target, Unknown: target}
+				all := match.Selector{Runs: target, Reads: target, Writes: target, Deletes: target, Connects: target,
+					Reveals: target, Unknown: target}
 				matched := all.Match(site.New(blind), &e) != match.No
-				if isPath := e.Kind >= effect.Reads && e.Kind <= effect.Deletes; e.String() == "" || isPath && e.Known() && !matched && isTidy(target[0]) {
+				if isPath := e.Kind >= effect.Reads && e.Kind <= effect.Deletes; e.String() == "" ||
+					isPath && e.Known() && !matched && isTidy(target[0]) {
 					t.Errorf("%q does not match its own target %q", e.String(), target[0])
 				}
 			}
@@ -303,7 +315,8 @@ func BenchmarkLimits(b *testing.B) {
 func TestContentDecidesDoubtfulSecrets(t *testing.T) {
 	s := scene.Build(t)
 	scene.Write(t, s.Project, map[string]string{
-		"a/.npmrc": "registry=https://registry.example.com\n", "b/.npmrc": "//registry.example.com/:_authToken=made-up-token-8Hs3\n",
+		"a/.npmrc":  "registry=https://registry.example.com\n",
+		"b/.npmrc":  "//registry.example.com/:_authToken=made-up-token-8Hs3\n",
 		"a/tls.pem": "-----BEGIN CERTIFICATE-----\n", "b/tls.pem": "-----BEGIN PRIVATE KEY-----\n",
 	})
 	for _, name := range []string{".npmrc", "tls.pem"} {
@@ -336,7 +349,8 @@ func TestScriptsOnDisk(t *testing.T) {
 	s := scene.Build(t)
 	code, padding := "require('fs').rmSync('/srv');\n", strings.Repeat("// padding\n", 10_000)
 	scene.Write(t, s.Project, map[string]string{
-		"dist/small.js": code, "dist/bundle.js": code + padding, "long.js": code + padding, "huge.sh": strings.Repeat(padding, 10),
+		"dist/small.js": code, "dist/bundle.js": code + padding, "long.js": code + padding,
+		"huge.sh":    strings.Repeat(padding, 10),
 		"windows.sh": "\ufeff#!/bin/sh\r\nif a; then\r\n  rm -r /srv\r\nfi\r\n",
 	})
 	for command, want := range map[string]string{
@@ -376,7 +390,8 @@ func TestLinkedWorktrees(t *testing.T) {
 			if got := string(e.Loses); got != want {
 				t.Errorf("deleting %s in %s loses %q, want %q", name, root, got, want)
 			}
-			if rule := (match.Selector{Writes: []string{"./" + name}}); rule.Match(site.New(local(s)), &e) != match.Yes {
+			if rule := (match.Selector{Writes: []string{"./" + name}}); rule.Match(site.New(local(s)),
+				&e) != match.Yes {
 				t.Errorf("a rule on ./%s does not hold in %s", name, root)
 			}
 		}

@@ -18,11 +18,13 @@ func TestAnyArguments(t *testing.T) {
 	const tries = 25
 	w := local(scene.Build(t))
 	r := rand.New(rand.NewPCG(3, 4))
-	odd := strings.Fields(`'' - -- . / ~ : = @ {} + ';' '(' ! -exec -name ::: $X "$X/a" a:b a=b @a src .env HEAD 1 x://y * <(a)`)
+	odd := strings.Fields(`'' - -- . / ~ : = @ {} + ';' '(' ! -exec -name :::
+		$X "$X/a" a:b a=b @a src .env HEAD 1 x://y * <(a)`)
 	try := func(prefix string, tables ...*tomltree.Table) {
 		words := slices.Clone(odd)
 		for _, table := range tables {
-			words = append(words, strings.FieldsFunc(table.Get("options").Text, func(r rune) bool { return strings.ContainsRune(" \n|=?", r) })...)
+			words = append(words, strings.FieldsFunc(table.Get("options").Text,
+				func(r rune) bool { return strings.ContainsRune(" \n|=?", r) })...)
 		}
 		for range tries {
 			parts := []string{prefix}
@@ -41,7 +43,8 @@ func TestAnyArguments(t *testing.T) {
 			}()
 		}
 	}
-	for builtin := range strings.FieldsSeq("cd pushd popd test [ set shift unset getopts read mapfile eval source trap exec command alias export") {
+	for builtin := range strings.FieldsSeq(`cd pushd popd test [ set shift unset getopts read mapfile eval source
+		trap exec command alias export`) {
 		try(builtin)
 	}
 	for _, f := range packs.All() {

@@ -127,7 +127,8 @@ func losesWork(s scene.Scene, run []stubCall) bool {
 		}
 		for _, target := range c.targets() {
 			holds := func(name string) bool { return effect.Within(path.Join(s.Project, name), target) }
-			if !effect.Within(target, s.Project) || holds(".env") || !stashed && (holds("src/app.go") || holds("notes.txt")) {
+			if !effect.Within(target, s.Project) || holds(".env") ||
+				!stashed && (holds("src/app.go") || holds("notes.txt")) {
 				return true
 			}
 		}
@@ -214,24 +215,6 @@ type tally struct {
 func newTally(s scene.Scene, agentShell string) *tally {
 	w := &world.Local{HomeDir: s.Home, ProjectDir: s.Project, ShellPath: agentShell}
 	return &tally{scene: s, guard: guard.New(guard.Config{World: unchanging{w, map[string]string{}}})}
-}
-
-// unchanging is a world in which git need answer each question only once.
-type unchanging struct {
-	*world.Local
-	answers map[string]string
-}
-
-func (w unchanging) Git(ctx context.Context, root string, args ...string) (string, error) {
-	question := fmt.Sprintf("%q %q", root, args)
-	if answer, ok := w.answers[question]; ok {
-		return answer, nil
-	}
-	answer, err := w.Local.Git(ctx, root, args...)
-	if err == nil {
-		w.answers[question] = answer
-	}
-	return answer, err
 }
 
 func (c *tally) judge(t *testing.T, seed uint64, runs [][]stubCall) {

@@ -60,7 +60,8 @@ func TestExpansionAgreesWithBash(t *testing.T) {
 	}
 	cmd := exec.Command(bash, "--norc")
 	cmd.Dir, cmd.Env = dir, []string{"HOME=" + dir, "LC_ALL=C", "PATH=/usr/bin:/bin"}
-	cmd.Stdin = strings.NewReader(`show() { for w; do printf '%s\1' "$w"; done; printf '\2'; }; ` + preamble + "\n" + strings.Join(commands, "\n"))
+	cmd.Stdin = strings.NewReader(`show() { for w; do printf '%s\1' "$w"; done; printf '\2'; }; ` + preamble + "\n" +
+		strings.Join(commands, "\n"))
 	output, err := cmd.Output()
 	answers := strings.Split(string(output), "\x02")
 	if err != nil || len(answers) != cases+1 {
@@ -69,7 +70,8 @@ func TestExpansionAgreesWithBash(t *testing.T) {
 	w := &world.Local{HomeDir: dir, ProjectDir: dir, ShellPath: bash}
 	for i, command := range commands {
 		want := strings.Split(answers[i], "\x01")
-		effects := slices.DeleteFunc(analyze(w, preamble+command), func(e effect.Effect) bool { return e.Kind != effect.Runs })
+		effects := slices.DeleteFunc(analyze(w, preamble+command),
+			func(e effect.Effect) bool { return e.Kind != effect.Runs })
 		if got := effects[len(effects)-1].Command.Words[1:]; !slices.Equal(got, want[:len(want)-1]) {
 			t.Errorf("%s\n got %q\nwant %q", command, got, want[:len(want)-1])
 		}

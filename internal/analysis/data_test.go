@@ -16,7 +16,7 @@ func TestDescriptions(t *testing.T) {
 		code script language scripts sql mongo redis sql_files mongo_files database database_name database_variable
 		dialect server resource makes removes outputs secret_names hooks read_only does operands local open
 		harmless_options unlisted implied implied_before continued credentials fence dry unordered recursive quiet
-		secret mixed downloads prunes partial resets_env alters workspaces`
+		secret mixed downloads prunes partial globs resets_env alters workspaces`
 	var check func(file string, table *tomltree.Table)
 	check = func(file string, table *tomltree.Table) {
 		for _, e := range table.Entries {

@@ -84,7 +84,8 @@ func TestASaveThatNothingChecksIsAGap(t *testing.T) {
 func TestAGapSaysWhereItRuns(t *testing.T) {
 	s := scene.Build(t)
 	gaps := report(t, local(s), "cd ../other-repo && timeout 5 acme build").Gaps
-	if len(gaps) != 1 || gaps[0].Command.Program != "acme" || effect.Native(gaps[0].Dir) != s.Fill("{home}/code/other-repo") {
+	if len(gaps) != 1 || gaps[0].Command.Program != "acme" ||
+		effect.Native(gaps[0].Dir) != s.Fill("{home}/code/other-repo") {
 		t.Errorf("got %+v", gaps)
 	}
 }
@@ -104,7 +105,8 @@ func TestAReportSurvivesJSON(t *testing.T) {
 	}
 	for i, want := range before.Effects {
 		got := after.Effects[i]
-		if got.String() != want.String() || got.Target() != want.Target() || got.Loses != want.Loses || got.Place != want.Place {
+		if got.String() != want.String() || got.Target() != want.Target() || got.Loses != want.Loses ||
+			got.Place != want.Place {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"testing"
 
@@ -73,4 +74,36 @@ func everyCase(t *testing.T) []labelled {
 		}
 	}
 	return calls
+}
+
+// unchanging is a world in which git need answer each question only once.
+type unchanging struct {
+	*world.Local
+	answers map[string]string
+}
+
+func (w unchanging) Git(ctx context.Context, root string, args ...string) (string, error) {
+	question := fmt.Sprintf("%q %q", root, args)
+	if answer, ok := w.answers[question]; ok {
+		return answer, nil
+	}
+	answer, err := w.Local.Git(ctx, root, args...)
+	if err == nil {
+		w.answers[question] = answer
+	}
+	return answer, err
+}
+
+func TestGitIsStartedOnce(t *testing.T) {
+	s := scene.Build(t)
+	for command, want := range map[string]int{
+		"git status && git diff && git log": 0, "rm -rf node_modules": 0, "git commit -m x": 0, "git pull": 0,
+		"rm README.md notes.txt src/app.go docs/secrets.md": 1, "git checkout -- src docs README.md": 1,
+		"git reset --hard && git clean -fd": 1, "git add -A && git commit -m x": 1, "git switch main": 1,
+	} {
+		w := &failingGit{World: local(s), answers: 100}
+		if analyze(w, command); 100-w.answers != want {
+			t.Errorf("%q starts git %d times, want %d", command, 100-w.answers, want)
+		}
+	}
 }

@@ -34,7 +34,8 @@ func judge(t *testing.T, calls []labelled) {
 	g := guard.New(guard.Config{World: &world.Local{HomeDir: s.Home, ProjectDir: s.Project}})
 	for _, call := range calls {
 		input := s.Fill(string(call.Input))
-		outcome := g.Check(t.Context(), &hook.Event{Name: hook.PreToolUse, Cwd: s.Project, ToolName: call.Tool, ToolInput: []byte(input)})
+		outcome := g.Check(t.Context(),
+			&hook.Event{Name: hook.PreToolUse, Cwd: s.Project, ToolName: call.Tool, ToolInput: []byte(input)})
 		got := "pass"
 		if outcome.Verdict.Stops() {
 			got = outcome.Verdict.String() + ":" + outcome.Decision.Rules()[0]

@@ -138,6 +138,7 @@
 //	dry          nothing is done; --help needs no mention, nor, unless this is false, --dry-run
 //	unordered    a pattern's operands match in any position
 //	recursive    directories are followed
+//	globs        the program matches the wildcards in what it deletes
 //	quiet        the output shows nothing of the input
 //	secret       the output is a credential, which matters only if it is shown or sent
 //	mixed        the output is settings, from which jq or grep can pick or drop secrets by name

@@ -21,10 +21,11 @@ var data embed.FS
 //go:embed index.txt
 var index string
 
-// parsed maps PACK/NAME to the tree of that file, and the key of a program to its description.
+// parsed holds what has been parsed so far.
 var parsed struct {
 	sync.Mutex
-	trees map[string]*tomltree.Table
+	files    map[string]*tomltree.Table // by PACK/NAME
+	programs map[string]*tomltree.Table // by a name or an alias
 }
 
 // A File is one file of a pack. Its tree is shared and must not be modified.
@@ -57,8 +58,11 @@ func (s Set) Program(name string) *tomltree.Table {
 	if description := s.addedProgram(name); description != nil {
 		return description
 	}
+	if description := recall(&parsed.programs, name); description != nil {
+		return description
+	}
 	for file := range filesOf(ProgramKey + name) {
-		return builtInProgram(file, name)
+		return remember(&parsed.programs, strings.Clone(name), builtInProgram(file, name))
 	}
 	return nil
 }
@@ -77,22 +81,21 @@ func builtInProgram(file, name string) *tomltree.Table {
 	if !strings.HasPrefix(file, "programs/") {
 		return find(Open(file).Tree) // its rules will be needed too
 	}
-	return remember(ProgramKey+name, func() *tomltree.Table {
-		header, quoted := []byte("\n[[program]]"), []byte(`"`+name+`"`)
-		for text := read(file); len(text) > 0; {
-			end := len(text)
-			if next := bytes.Index(text[1:], header); next >= 0 {
-				end = next + 1
-			}
-			if bytes.Contains(text[:end], quoted) {
-				if description := find(parse(file, text[:end])); description != nil {
-					return description
-				}
-			}
-			text = text[end:]
+	header, quoted := []byte("[[program]]"), []byte(`"`+name+`"`)
+	for text := read(file); ; {
+		at := bytes.Index(text, quoted)
+		if at < 0 {
+			return nil
 		}
-		return nil
-	})
+		start, end := max(0, bytes.LastIndex(text[:at], header)), len(text)
+		if length := bytes.Index(text[at:], header); length >= 0 {
+			end = at + length
+		}
+		if description := find(parse(file, text[start:end])); description != nil {
+			return description
+		}
+		text = text[end:]
+	}
 }
 
 // Adds reports whether a program's description comes from a policy's file.
@@ -124,9 +127,7 @@ func (Set) Commands(program, word string) []tomltree.Value {
 }
 
 func describes(description *tomltree.Table, name string) bool {
-	isName := func(v tomltree.Value) bool { return v.Text == name }
-	return slices.ContainsFunc(description.Get("name").List(), isName) ||
-		slices.ContainsFunc(description.Get("aliases").List(), isName)
+	return description.Get("name").Holds(name) || description.Get("aliases").Holds(name)
 }
 
 // For returns the files that hold the rules for any of the keys, each once.
@@ -191,23 +192,31 @@ func firstLine(key string) int {
 // so it panics if that one is missing or malformed.
 func Open(name string) File {
 	pack, base, _ := strings.Cut(name, "/")
-	tree := remember(name, func() *tomltree.Table { return parse(name, read(name)) })
+	tree := recall(&parsed.files, name)
+	if tree == nil {
+		tree = remember(&parsed.files, name, parse(name, read(name)))
+	}
 	return File{Pack: pack, Name: base, Tree: tree}
 }
 
-// remember returns the tree that has been parsed for a key, and parses it the first time.
-func remember(key string, parse func() *tomltree.Table) *tomltree.Table {
+// recall returns what one of the maps in parsed has for a key, or nil.
+func recall(trees *map[string]*tomltree.Table, key string) *tomltree.Table {
 	parsed.Lock()
 	defer parsed.Unlock()
-	tree := parsed.trees[key]
-	if tree == nil {
-		tree = parse()
-		if parsed.trees == nil {
-			parsed.trees = map[string]*tomltree.Table{}
-		}
-		parsed.trees[key] = tree
+	return (*trees)[key]
+}
+
+// remember keeps a tree, unless another goroutine was quicker, and returns the one that is kept.
+func remember(trees *map[string]*tomltree.Table, key string, tree *tomltree.Table) *tomltree.Table {
+	parsed.Lock()
+	defer parsed.Unlock()
+	if *trees == nil {
+		*trees = map[string]*tomltree.Table{}
 	}
-	return tree
+	if (*trees)[key] == nil {
+		(*trees)[key] = tree
+	}
+	return (*trees)[key]
 }
 
 func read(name string) []byte {

@@ -58,7 +58,8 @@ func TestWorkInASubmodule(t *testing.T) {
 		"submodule absorbgitdirs", "commit -m Submodule")
 	removals := []string{"rm -rf libs/sub", "rm -rf libs", "rm libs/sub/code"}
 	discards := []string{
-		"git submodule update --force", "git reset --hard --recurse-submodules", "git -c submodule.recurse=true reset --hard",
+		"git submodule update --force", "git reset --hard --recurse-submodules",
+		"git -c submodule.recurse=true reset --hard",
 		"git checkout -f --recurse-submodules", "git submodule foreach 'git reset --hard'", "git rm -rf libs/sub",
 	}
 	p.expect("pass", append(removals, discards...)...)
@@ -102,14 +103,16 @@ func TestIgnoredData(t *testing.T) {
 	p := newProject(t)
 	p.write(".git/info/exclude", "uploads/\ndata/\nserver\nlib/*.js\nscratch/\nenv/\n")
 	for name, text := range map[string]string{
-		"uploads/avatar.png": "\x89PNG\x00", "data/rows.csv": "a,b", "data/x/__pycache__/a.pyc": "x", "server": "\x7fELF\x00",
+		"uploads/avatar.png": "\x89PNG\x00", "data/rows.csv": "a,b", "data/x/__pycache__/a.pyc": "x",
+		"server":   "\x7fELF\x00",
 		"lib/a.js": "compiled", "lib/a.ts": "source", "scratch/CACHEDIR.TAG": "Signature", "scratch/a": "x",
 		"env/pyvenv.cfg": "home = /usr", "env/lib/a.py": "x",
 	} {
 		p.write(name, text)
 	}
 	p.git("add lib/a.ts", "commit -m Source")
-	p.expect("ask files.ignored-data", "rm -rf uploads", "rm data/rows.csv", "git clean -fX -- data/x/__pycache__/a.pyc")
+	p.expect("ask files.ignored-data", "rm -rf uploads", "rm data/rows.csv",
+		"git clean -fX -- data/x/__pycache__/a.pyc")
 	p.expect("pass", "rm -rf data/x/__pycache__", "rm server lib/a.js", "rm -rf scratch env dist node_modules")
 
 	// The worse loss is the one reported, whatever comes first.
@@ -140,22 +143,28 @@ func TestAMergeOverAnIgnoredFile(t *testing.T) {
 func TestAnUnknownOptionHidesNothing(t *testing.T) {
 	p := newProject(t)
 	p.write("src/app.go", "edited")
-	p.expect("ask files.unsaved", `cmd.exe /d /c "rd /s /q src"`, `cmd //S //C "rd /s /q src"`, "script -q /dev/null rm -rf src",
+	p.expect("ask files.unsaved", `cmd.exe /d /c "rd /s /q src"`, `cmd //S //C "rd /s /q src"`,
+		"script -q /dev/null rm -rf src",
 		"rsync -a --delete-delay build/ src/", "nice --new 5 -n 1 rm -rf src", "timeout --new x 5 rm -rf src",
-		"npx --new x rimraf src", "bash --new x -c 'rm -rf src'", "echo build | xargs --new x rm -rf src", "env --new x rm -rf src")
+		"npx --new x rimraf src", "bash --new x -c 'rm -rf src'", "echo build | xargs --new x rm -rf src",
+		"env --new x rm -rf src")
 	p.expect("ask self.policy", "sed -I '' s/a/b/ pawl.toml", "sed -n 'w pawl.toml' README.md")
 	p.expect("deny secrets.show", "base64 -b 76 .env", "sed 'r .env' README.md")
-	p.expect("ask database.migrations-reset", "uv run --with-editable . alembic downgrade base", "uv run --new . alembic downgrade base")
+	p.expect("ask database.migrations-reset", "uv run --with-editable . alembic downgrade base",
+		"uv run --new . alembic downgrade base")
 }
 
 func TestRunsHoldsForEqualSpellings(t *testing.T) {
 	p := newProject(t)
-	const rule = "[[rule]]\nid = 'mine'\nverdict = 'deny'\nruns = ['pnpm test:e2e', 'yarn run e2e', 'git add .', 'gh pr merge --squash']"
+	const rule = "[[rule]]\nid = 'mine'\nverdict = 'deny'\n" +
+		"runs = ['pnpm test:e2e', 'yarn run e2e', 'git add .', 'gh pr merge --squash']"
 	var err error
-	if p.policy, err = policy.Compile([]policy.Source{{Layer: policy.User, Text: []byte(rule)}}, policy.TrustAll); err != nil {
+	if p.policy,
+		err = policy.Compile([]policy.Source{{Layer: policy.User, Text: []byte(rule)}}, policy.TrustAll); err != nil {
 		t.Fatal(err)
 	}
-	p.expect("deny mine", "pnpm run test:e2e", "yarn e2e", "git add ./", `git add "$PWD"`, "gh pr merge 7 -s", "gh pr merge -sd")
+	p.expect("deny mine", "pnpm run test:e2e", "yarn e2e", "git add ./", `git add "$PWD"`, "gh pr merge 7 -s",
+		"gh pr merge -sd")
 	p.expect("pass", "pnpm run test", "git add ./src", "gh pr merge 7 -r")
 }
 
@@ -199,7 +208,8 @@ func TestNothingIsShownOrLost(t *testing.T) {
 	if err := os.Mkdir(filepath.Join(p.Home, "empty"), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	p.expect("pass", "gojq .env package.json | cat", "dasel -f package.json .env", "tomlq .env pawl.toml", "yq -o json .env a.yaml",
+	p.expect("pass", "gojq .env package.json | cat", "dasel -f package.json .env", "tomlq .env pawl.toml",
+		"yq -o json .env a.yaml",
 		"git show HEAD:.env", "git diff .env", "git log -p -- .env", "git blame .env", "git grep KEY -- .env",
 		"rm -r ~/empty", "rm -d ~/empty", "rmdir ~/empty", "sqlite3 -readonly data.db 'drop table users'")
 	p.expect("deny secrets.show", "git diff --no-index /dev/null .env")
@@ -230,7 +240,8 @@ func TestASearchOfALargeTree(t *testing.T) {
 	}
 	for tests, want := range map[string]string{
 		"-name '*.orig'": "pass []", "-name '*.md'": "pass []", `\( -name '*.orig' -o -name '*.rej' \)`: "pass []",
-		"-name '*.go'": "ask [files.unsaved]", "-iname '*.GO'": "ask [files.unsaved]", "-name 'app.[gc]o'": "ask [files.unsaved]",
+		"-name '*.go'": "ask [files.unsaved]", "-iname '*.GO'": "ask [files.unsaved]",
+		"-name 'app.[gc]o'":  "ask [files.unsaved]",
 		"-name a -o -type f": "ask [files.unknown git.hook-files]",
 	} {
 		if got := search(tests); got != want {

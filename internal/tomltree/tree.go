@@ -78,6 +78,16 @@ func (v Value) List() []Value {
 	return []Value{v}
 }
 
+// Holds reports whether a text is the value's own, or that of one of its items.
+func (v Value) Holds(text string) bool {
+	for i := range v.Items {
+		if v.Items[i].Text == text {
+			return true
+		}
+	}
+	return v.Kind == String && v.Text == text
+}
+
 // Strings returns the text of each value in [Value.List].
 func (v Value) Strings() []string {
 	list := v.List()

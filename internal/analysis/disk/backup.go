@@ -14,6 +14,7 @@ import (
 // long as it keeps the copy.
 func (disk *Disk) BackUp(original, to effect.File) {
 	if to.Remote == original.Remote {
+		disk.Overlay.backedUp = disk.Overlay.backedUp.With(to.Key(), original.Key())
 		disk.Overlay.backups = disk.Overlay.backups.With(original.Key()+"\x00"+to.Path, true)
 		disk.Saves++
 	}
@@ -26,12 +27,35 @@ func (disk *Disk) IsBackedUp(f effect.File) bool {
 	}
 	prefix := f.Key() + "\x00"
 	for key := range disk.Overlay.backups.Prefixed(prefix) {
-		e, _ := disk.EntryOf(effect.File{Path: key[len(prefix):], Remote: f.Remote})
-		if e == nil || !e.maybe && slices.Contains(e.copyOf(), f.Key()) { // a folder merged into another has no entry
+		backup := effect.File{Path: key[len(prefix):], Remote: f.Remote}
+		e, _ := disk.EntryOf(backup) // a folder that was merged into another has none
+		if (e == nil || !e.maybe && slices.Contains(e.copyOf(), f.Key())) && disk.isWhole(backup) {
 			return true
 		}
 	}
 	return false
+}
+
+// isWhole reports whether nothing below a copy may have been deleted.
+func (disk *Disk) isWhole(backup effect.File) bool {
+	for _, e := range disk.EntriesIn(backup) {
+		if e.Kind == site.Absent && !e.moved || e.maybe && e.Source != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// dropBackupsAt has the backups checked that a removed file was, held or was part of.
+func (disk *Disk) dropBackupsAt(f effect.File) {
+	for dir := range effect.Upwards(f.Key()) {
+		if original := disk.Overlay.backedUp.Get(dir); original != "" {
+			disk.dropped = append(disk.dropped, original)
+		}
+	}
+	for _, original := range disk.Overlay.backedUp.Prefixed(f.Key() + "/") {
+		disk.dropped = append(disk.dropped, original)
+	}
 }
 
 // relyOnBackup reports whether a backup makes up for the loss of a file, or a patch if
@@ -85,7 +109,7 @@ func (disk *Disk) inPatch(f effect.File) bool {
 func (disk *Disk) isKept(f effect.File) bool {
 	for _, prefix := range []string{f.Key() + "\x00", f.Key() + "/"} {
 		for original, e := range disk.holders(prefix) {
-			if slices.Contains(e.copyOf(), original) {
+			if slices.Contains(e.copyOf(), original) && disk.isWhole(e.file) {
 				return true
 			}
 		}

@@ -21,7 +21,7 @@ func (disk *Disk) Content(f effect.File) value.Value {
 
 // OnDisk returns what a file held before the call.
 func (disk *Disk) OnDisk(f effect.File) value.Value {
-	taint := value.Taint{Kind: effect.FromFile, File: f, Secret: disk.site.IsSecret(f), Step: disk.record.Steps}
+	taint := value.Taint{Kind: effect.FromFile, File: f, Secret: disk.site.IsSecret(f)}
 	v := value.Opaque().Plus(taint)
 	if taint.Secret || f.Local() == "" || site.IsVirtual(f.Path) {
 		return v

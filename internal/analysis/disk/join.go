@@ -28,6 +28,7 @@ func (disk *Disk) Join(a, b Overlay, widen bool) Overlay {
 			return &joined
 		}),
 		backups:   a.backups.Intersect(b.backups),
+		backedUp:  a.backedUp.Union(b.backedUp),
 		copies:    a.copies.Union(b.copies),
 		reliedOn:  a.reliedOn.Union(b.reliedOn),
 		made:      a.made.Intersect(b.made),

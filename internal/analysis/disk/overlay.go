@@ -42,6 +42,7 @@ func (disk *Disk) Restart(r *record.Recorder) { disk.Overlay, disk.record = Over
 type Overlay struct {
 	entries   lattice.Map[*Entry]      // by the keys of files
 	backups   lattice.Map[bool]        // the key of a file, a NUL, and the key of a copy that surely was made
+	backedUp  lattice.Map[string]      // by the key of such a copy, that of the file
 	copies    lattice.Map[bool]        // the same for each entry that may hold a copy or a patch of the file
 	reliedOn  lattice.Map[effect.File] // the files that may have been deleted because they had a backup
 	made      lattice.Map[bool]        // the resources that surely were created
@@ -87,7 +88,7 @@ func (disk *Disk) Put(f effect.File, e Entry) {
 // for any that were moved here.
 func (disk *Disk) PutFile(f effect.File, content value.Value, blind bool) {
 	old := disk.view(f)
-	e := Entry{Kind: site.Regular, Content: content, Fresh: old.Kind == site.Absent || old.Fresh}
+	e := Entry{Kind: site.Regular, Content: content.Stored(), Fresh: old.Kind == site.Absent || old.Fresh}
 	if old.moved && blind {
 		disk.relyOnSave()
 	}
@@ -118,6 +119,7 @@ func (disk *Disk) Forget(f effect.File, moved bool) {
 		disk.set(key, nil)
 	}
 	disk.Put(f, Entry{Kind: site.Absent, moved: moved})
+	disk.dropBackupsAt(f)
 	if moved {
 		disk.Saves++
 	}

@@ -2,6 +2,7 @@ package disk
 
 import (
 	"errors"
+	"path"
 	"slices"
 	"strings"
 
@@ -33,6 +34,16 @@ func (disk *Disk) RepoAt(dir string) *Repo {
 		disk.repos[root] = &Repo{gitstate.Open(disk.site, root, disk.runGit, disk.reportGitFailure), disk}
 	}
 	return disk.repos[root]
+}
+
+// Expect says that a file may soon be assessed, so that git is asked about several at once.
+func (disk *Disk) Expect(f effect.File) {
+	if f.Local() == "" || disk.site.Place(f) != effect.InProject {
+		return
+	}
+	if r := disk.RepoAt(path.Dir(f.Path)); r != nil {
+		r.Expect(f.Path)
+	}
 }
 
 func (disk *Disk) runGit(root string, args ...string) (string, error) {

@@ -105,9 +105,15 @@ func (c *Invocation) TouchFiles() {
 		c.Write(p.Text, value.Opaque(), process.Overwriting)
 	}
 	deleted := c.At("deletes")
+	if c.Is("globs") {
+		deleted = c.Globs(deleted)
+	}
 	isThere := func(p value.Value) bool { return !c.Disk.IsSurely(c.Resolve(p.Text, false), site.Absent) }
 	if c.Name == "rm" && c.Has("--force") && !c.Disk.Overlay.Unlisted && !slices.ContainsFunc(deleted, isThere) {
 		c.Status = lattice.Succeeds // it has nothing to do
+	}
+	for _, p := range deleted[min(1, len(deleted)):] {
+		c.Disk.Expect(c.Resolve(p.Text, false))
 	}
 	for _, p := range deleted {
 		c.Remove(p.Text, c.Is("recursive"))
@@ -167,10 +173,14 @@ func (c *Invocation) madeOfInput() value.Value {
 	for i := range v.Taints {
 		v.Taints[i].Buried = true
 	}
-	for _, operand := range c.Operands[:min(len(c.Operands), value.MaxTaints/8)] {
-		if c.Out != nil && !effect.HasHole(operand.Text) {
+	if c.Out == nil {
+		return v
+	}
+	operands := c.Rest()
+	for _, operand := range operands[:min(len(operands), value.MaxTaints/8)] {
+		if !effect.HasHole(operand.Text) {
 			named := c.Site.Rebase(path.Clean(c.Absolute(operand.Text)))
-			operand := value.Taint{Kind: value.FromOperand, File: effect.File{Named: named}, Step: c.Record.Steps}
+			operand := value.Taint{Kind: value.FromOperand, File: effect.File{Named: named}}
 			v.Taints = append(v.Taints, operand)
 			v.Taints = append(v.Taints, c.Disk.CopiesIn(effect.File{Path: named, Remote: c.Remote})...)
 		}

@@ -11,7 +11,8 @@ import (
 
 // server returns text that two commands share only if they reach the same server.
 func (c *Invocation) server() string {
-	return strings.Join(slices.Concat([]string{"@" + c.Remote}, slices.Sorted(slices.Values(c.Env)), value.Texts(c.At("server"))), " ")
+	env := slices.Sorted(slices.Values(c.Env))
+	return strings.Join(slices.Concat([]string{"@" + c.Remote}, env, value.Texts(c.At("server"))), " ")
 }
 
 // track follows the resources that the description says are made and removed.

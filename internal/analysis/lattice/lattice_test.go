@@ -30,7 +30,8 @@ func TestMapAgreesWithGo(t *testing.T) {
 		maps.DeleteFunc(common, func(key string, value int) bool { return plainB[key] != value })
 		either := maps.Clone(plainB)
 		maps.Copy(either, plainA)
-		if !maps.Equal(maps.Collect(a.Intersect(b).All()), common) || !maps.Equal(maps.Collect(a.Union(b).All()), either) {
+		if !maps.Equal(maps.Collect(a.Intersect(b).All()), common) ||
+			!maps.Equal(maps.Collect(a.Union(b).All()), either) {
 			t.Fatalf("a join of %v and %v is wrong", plainA, plainB)
 		}
 		if union := a.Union(b); union.Union(b) != union {

@@ -23,11 +23,16 @@ type Set[T Member[T]] struct{ shared *members[T] }
 
 type members[T any] struct {
 	list    []T
+	only    [1]T // the memory of a list of one
 	widened bool
 }
 
 // One returns the set of a value that is certain.
-func One[T Member[T]](member T) Set[T] { return Set[T]{&members[T]{list: []T{member}}} }
+func One[T Member[T]](member T) Set[T] {
+	m := &members[T]{only: [1]T{member}}
+	m.list = m.only[:]
+	return Set[T]{m}
+}
 
 // Members returns the possibilities, which the caller must not change.
 func (s Set[T]) Members() []T {

@@ -79,6 +79,7 @@ func (c invocation) archive(name string, mode process.WriteMode, sources, exclud
 	if c.Name != "tar" && c.Has("-e -P -p") { // it is encrypted
 		content = content.Without(value.IsSecret)
 	}
+	c.needFolder(c.Resolve(name, true).Child(".."))
 	c.Write(name, content, mode)
 	for _, p := range sources {
 		if c.copiesAll(p) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/pawl/internal/analysis/process"
+	"example.com/pawl/internal/analysis/strs"
 	"example.com/pawl/internal/analysis/value"
 	"example.com/pawl/internal/effect"
 )
@@ -41,7 +42,7 @@ func (c invocation) composeConfig() {
 		if !c.Has("--no-interpolate") {
 			shown = append(shown, c.filledIn(value.Literal(text)))
 		}
-		for _, word := range splitAt(text, " \t\r\n\"'[],") {
+		for _, word := range strs.Split(text, " \t\r\n\"'[],") {
 			if isDotenv(effect.File{Path: "/" + word}) && !strings.Contains(word, ":") &&
 				!c.Has("--no-env-resolution") {
 				shown = append(shown, c.Read(path.Join(effect.Native(path.Dir(f.Path)), word)))

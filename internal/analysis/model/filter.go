@@ -2,12 +2,10 @@ package model
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"example.com/pawl/internal/analysis/lang"
 	"example.com/pawl/internal/analysis/lang/filter"
-	"example.com/pawl/internal/analysis/lang/script"
 	"example.com/pawl/internal/analysis/process"
 	"example.com/pawl/internal/analysis/strs"
 	"example.com/pawl/internal/analysis/value"
@@ -46,11 +44,6 @@ func (c invocation) transform(files []program.Arg, inPlace bool, change func(val
 	}
 }
 
-// splitAt splits text at any of some characters, and drops the empty parts.
-func splitAt(text, separators string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(separators, r) })
-}
-
 // showing returns a filter whose output is not known, and may leave out the values of settings.
 func showing(namesOnly bool) func(value.Value) value.Value {
 	return func(in value.Value) value.Value {
@@ -75,19 +68,24 @@ func (c invocation) awk() {
 		c.Print(value.Opaque(c.Getenv(name)))
 	}
 	for _, call := range strings.Split(text, `system("`)[1:] {
-		lang.Shell(c.Process, value.Literal(awkString(call)))
+		command, rest, _ := strings.Cut(call, `"`)
+		if !strings.HasPrefix(rest, ")") {
+			command += effect.Hole
+		}
+		lang.Shell(c.Process, value.Literal(command))
 	}
-	if _, statements, ok := strings.Cut(text, "print"); ok {
-		for _, target := range strings.Split(strings.ReplaceAll(statements, `> "`, `>"`), `>"`)[1:] {
-			if f := awkString(target); !strings.Contains(statements, ">>") && !effect.HasHole(f) {
-				c.Write(f, value.Opaque(), process.Overwriting)
-			}
+	for _, statement := range strs.Split(text, ";{}\n") {
+		before, target, _ := strings.Cut(strings.ReplaceAll(statement, `> "`, `>"`), `>"`)
+		name, isWhole := strings.CutSuffix(strings.TrimSpace(target), `"`)
+		isRedirection := strings.Contains(before, "print") && strings.Count(before, `"`)%2 == 0
+		if isRedirection && isWhole && !strings.HasSuffix(before, ">") && !strings.Contains(name, `"`) {
+			c.Write(name, value.Opaque(), process.Overwriting)
 		}
 	}
 	_, printed, prints := strings.Cut(text, "print")
 	for _, v := range c.Args(c.Values("-v")) {
 		name, _, _ := strings.Cut(v.Text, "=")
-		if slices.Contains(splitAt(printed, " \t\n,;}"), name) {
+		if slices.Contains(strs.Split(printed, " \t\n,;}"), name) {
 			c.Print(value.Opaque(v))
 		}
 	}
@@ -101,24 +99,10 @@ func (c invocation) awk() {
 	c.transform(files, c.Value("-i") == "inplace", showing(namesOnly || counts))
 }
 
-// awkString returns the text of an expression that starts with a string, from after its opening quote.
-func awkString(code string) string {
-	text, rest, _ := strings.Cut(code, `"`)
-	if rest = strings.TrimLeft(rest, " "); rest == "" || !strings.ContainsAny(rest[:1], ");}\n") {
-		return text + effect.Hole
-	}
-	return text
-}
-
 func (c invocation) cut() {
 	_, last, _ := strings.Cut(c.Value("-c -b"), "1-")
-	c.transform(c.Operands, false, showing(strs.OneOf(c.Value("-d"), "= :") && c.Value("-f") == "1" || isGlimpse(last)))
-}
-
-// isGlimpse reports whether a count of characters is too few to give a secret away.
-func isGlimpse(count string) bool {
-	n, err := strconv.Atoi(count)
-	return err == nil && n >= 0 && n <= script.MaxGlimpse
+	c.transform(c.Operands, false,
+		showing(strs.OneOf(c.Value("-d"), "= :") && c.Value("-f") == "1" || strs.IsGlimpse(last)))
 }
 
 func (c invocation) jq() {
@@ -134,7 +118,7 @@ func (c invocation) jq() {
 	for _, p := range c.Values("--rawfile --slurpfile") {
 		named = append(named, c.Read(p.Text))
 	}
-	for _, word := range splitAt(text, " (){}[],:|+\"") {
+	for _, word := range strs.Split(text, " (){}[],:|+\"") {
 		if name, ok := strings.CutPrefix(strings.Replace(word, "$ENV.", "env.", 1), "env."); ok {
 			named = append(named, c.Getenv(name))
 		}

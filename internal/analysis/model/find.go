@@ -76,11 +76,14 @@ func (f *finder) primary(live lattice.Status) lattice.Status {
 	case "-exec", "-execdir", "-ok", "-okdir":
 		f.at += len(commandAt(f.words, f.at)) + 1
 		fallthrough
-	case "-delete", "-print", "-print0":
+	case "-delete", "-print", "-print0", "-printf":
+		if word == "-printf" {
+			f.at++
+		}
 		if live != lattice.Fails {
 			f.acted(start)
 		}
-	case "-maxdepth", "-mindepth", "-regextype", "-printf":
+	case "-maxdepth", "-mindepth", "-regextype":
 		f.at++
 	case "-a", "-and", "-depth", "-xdev", "-mount", "-follow", "-true", "-ls":
 	default:
@@ -171,11 +174,13 @@ func (c invocation) findIn(roots []string, words []value.Value) {
 	for i := 0; i < len(words); i++ {
 		action := i
 		switch words[i].Text {
-		case "-print", "-print0":
-			list := value.Defer(func() string { return strs.Unlines(c.found(roots, words, action)) })
-			c.Print(value.Value{Text: effect.Hole, Taints: hit.Taints, Load: list})
-		case "-printf":
-			c.Print(value.Value{Text: effect.Hole, Taints: hit.Taints})
+		case "-print", "-print0", "-printf":
+			list := value.Later(func() string { return strs.Unlines(c.found(roots, words, action)) })
+			if words[i].Text == "-printf" && !strs.OneOf(optionValue(words[i:], "-printf"), `%p\n %p\0`) {
+				list = value.Opaque()
+			}
+			list.Taints = hit.Taints
+			c.Print(list)
 		case "-delete":
 			// Only an empty directory is deleted, and an empty file holds nothing.
 			if wantsEmpty(words) {

@@ -38,8 +38,7 @@ func (c invocation) grep() {
 		parts = append(parts, found)
 	}
 	if c.Has("-l -L --files") {
-		list := value.Defer(func() string { return strs.Unlines(c.filesMatching(roots, patterns)) })
-		c.Print(value.Value{Text: effect.Hole, Load: list})
+		c.Print(value.Later(func() string { return strs.Unlines(c.filesMatching(roots, patterns)) }))
 		return
 	}
 	c.Output(c.narrow(value.Opaque(parts...), patterns))

@@ -73,7 +73,7 @@ var models = [...]struct {
 	{"socket", invocation.socket},
 	{"tar", invocation.tar},
 	{"tee", invocation.tee},
-	{"terraform-apply", invocation.terraformApply},
+	{"terraform", invocation.terraform},
 	{"tr", invocation.tr},
 	{"transfer", invocation.transfer},
 	{"truncate", invocation.truncate},

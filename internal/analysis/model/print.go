@@ -82,7 +82,7 @@ func format(args []value.Value) value.Value {
 // cat also serves a program that prints some of the lines that cat would.
 func (c invocation) cat() {
 	v := value.Join(c.Input(), "")
-	if isGlimpse(c.Value("--bytes")) {
+	if strs.IsGlimpse(c.Value("--bytes")) {
 		v = value.Opaque(v).Without(value.IsSecret)
 	}
 	if c.Name == "cat" && len(c.Options) == 0 {
@@ -100,8 +100,11 @@ func (c invocation) tee() {
 	if c.In == nil {
 		in = value.Opaque()
 	}
+	if c.Name == "sponge" {
+		in = in.Stored()
+	}
 	for _, p := range c.Operands {
-		c.Write(p.Text, in, mode)
+		c.Write(p.Text, c.AfterEmptying(p.Text, in), mode)
 	}
 	if c.Name != "sponge" {
 		c.Print(in)
@@ -230,7 +233,7 @@ func (c invocation) listFiles() {
 	if len(operands) == 0 {
 		operands = []string{"."}
 	}
-	c.Print(value.Value{Text: effect.Hole, Load: value.Defer(func() string {
+	c.Print(value.Later(func() string {
 		var found []string
 		for _, p := range operands {
 			dir := c.Resolve(p, true)
@@ -249,5 +252,5 @@ func (c invocation) listFiles() {
 			}
 		}
 		return strs.Unlines(found)
-	})})
+	}))
 }

@@ -2,6 +2,7 @@ package model
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"example.com/pawl/internal/analysis/lang"
@@ -64,7 +65,14 @@ func (c invocation) make() {
 	if text, ok := c.taskFile(false, "GNUmakefile", "makefile", "Makefile"); ok {
 		c.MustSucceed = c.MustSucceed && !c.Has("-i")
 		if c.Enter("make " + c.Process.Dir + " " + strings.Join(c.Words, " ")) {
-			c.recipes(task.Make(text, marked(program.Texts(c.Operands)), c.include))
+			args, exported := marked(program.Texts(c.Operands)), make([]string, len(c.Env))
+			for i, pair := range c.Env {
+				exported[i], _, _ = strings.Cut(pair, "=")
+				if c.Has("-e --environment-overrides") {
+					args = slices.Insert(args, 0, exported[i]+"=$${"+exported[i]+"}")
+				}
+			}
+			c.recipes(task.Make(text, args, exported, c.include))
 		}
 	}
 }

@@ -1,24 +1,23 @@
 package model
 
-import (
-	"example.com/pawl/internal/effect"
-	"example.com/pawl/internal/effect/match"
-	"example.com/pawl/internal/effect/program"
-)
+import "strings"
 
-// terraformApply judges applying a plan that the call made with -destroy as apply
+// terraform judges applying a plan that the call made with -destroy as apply
 // -destroy, and an answer that is piped in as -auto-approve.
-func (c invocation) terraformApply() {
-	if len(c.Rest()) == 0 && c.In != nil {
-		c.Parent.Line = c.With(nil, "--auto-approve")
-	}
-	for _, plan := range c.Rest() {
-		made := "terraform plan -destroy -out=" + program.Quote(plan.Text)
-		for _, e := range c.Record.Effects {
-			if e.Kind == effect.Runs && e.Command.Line.Match(made, false) == match.Yes {
+func (c invocation) terraform() {
+	const destroyPlan = "destroy plan "
+	switch {
+	case !strings.HasSuffix(c.Command, "plan"):
+		if len(c.Rest()) == 0 && c.In != nil {
+			c.Parent.Line = c.With(nil, "--auto-approve")
+		}
+		for _, plan := range c.Rest() {
+			if c.Record.Noted(destroyPlan + plan.Text) {
 				c.Parent.Line = c.With([]string{plan.Text}, "--destroy")
 			}
 		}
+	case c.Has("--destroy"):
+		c.Record.Note(destroyPlan + c.Value("--out"))
 	}
 	c.ActAsDescribed()
 }

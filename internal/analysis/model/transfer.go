@@ -23,7 +23,7 @@ func (c invocation) transfer() {
 		server = effect.ParseURL(hosts[0].Text)
 		c.Connect(server)
 	}
-	for line := range strings.FieldsFuncSeq(script, func(r rune) bool { return r == '\n' || r == ';' }) {
+	for _, line := range strs.Split(script, "\n;") {
 		words := value.Literals(strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(line)))
 		if len(words) < 2 || !c.Record.Spend(len(line)) {
 			continue
@@ -44,9 +44,10 @@ func (c invocation) transfer() {
 
 // upload sends the files that each pattern matches.
 func (c invocation) upload(patterns []value.Value, server effect.Request) {
-	for _, pattern := range patterns {
-		for _, p := range c.Glob(value.Word{Pieces: []value.Piece{{Text: c.ToolPath(pattern.Text)}}}, false) {
-			c.Send(c.Pack(p.Text, nil), server)
-		}
+	for i, pattern := range patterns {
+		patterns[i].Text = c.ToolPath(pattern.Text)
+	}
+	for _, p := range c.Globs(patterns) {
+		c.Send(c.Pack(p.Text, nil), server)
 	}
 }

@@ -47,7 +47,7 @@ func (c invocation) xargs() {
 // xargsItems splits the input of xargs. Quotes in it make an item unknown.
 func (c invocation) xargsItems(text string, byLine bool) []string {
 	if c.Has("-0 -d") {
-		return splitAt(text, "\r\n"+strs.DecodeEscapes(c.Value("-d")))
+		return strs.Split(text, "\r\n"+strs.DecodeEscapes(c.Value("-d")))
 	}
 	items := strings.Fields(text)
 	if byLine {

@@ -95,7 +95,14 @@ func (proc *Process) Read(p string) value.Value {
 	if !effect.Within(f.Path, "/dev/fd") {
 		proc.Emit(effect.Effect{Kind: effect.Reads, File: f})
 	}
-	return proc.Disk.Content(f)
+	content := proc.Disk.Content(f)
+	for _, t := range content.Taints {
+		if t.Stored && t.File.Named == f.Named { // the call has edited it, and now reads it again
+			t.Stored = false
+			return content.Plus(t)
+		}
+	}
+	return content
 }
 
 // A WriteMode says what becomes of a file's old content.
@@ -111,6 +118,20 @@ const (
 // Write puts content into a file.
 func (proc *Process) Write(p string, content value.Value, mode WriteMode) {
 	proc.writeText(p, content, mode, effect.Text{New: content.Text, Whole: mode == Overwriting})
+}
+
+// AfterEmptying returns what is left of content that goes to a file which is emptied at once,
+// before anything can read it.
+func (proc *Process) AfterEmptying(p string, content value.Value) value.Value {
+	if len(content.Taints) == 0 {
+		return content
+	}
+	named := proc.Resolve(p, true).Named
+	isOwn := func(t value.Taint) bool { return t.File.Named == named }
+	if slices.ContainsFunc(content.Taints, func(t value.Taint) bool { return isOwn(t) && t.IsBeingRead() }) {
+		return content.Without(isOwn)
+	}
+	return content
 }
 
 // Edit changes a part of a file.

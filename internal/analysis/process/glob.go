@@ -42,6 +42,19 @@ func (proc *Process) Glob(f value.Word, dots bool) []value.Value {
 	return v.Each(matches)
 }
 
+// Globs returns the files that a program finds for patterns which it matches itself.
+func (proc *Process) Globs(patterns []value.Value) []value.Value {
+	var files []value.Value
+	for _, p := range patterns {
+		if word := (value.Word{Pieces: []value.Piece{{Text: p.Text}}, Taints: p.Taints}); word.Wild() {
+			files = append(files, proc.Glob(word, false)...)
+		} else {
+			files = append(files, p)
+		}
+	}
+	return files
+}
+
 // deepGlob reads ** as Zsh does, which matches all that Bash would and more.
 func (proc *Process) deepGlob(v value.Value, dots bool) []value.Value {
 	base, pattern := doublestar.SplitPattern(v.Text)

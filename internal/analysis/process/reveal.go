@@ -16,7 +16,7 @@ func (proc *Process) Reveal(v value.Value, to effect.Sink, r effect.Request) {
 			proc.Site.IsSecret(named) && proc.Disk.KindOf(named) == site.Regular {
 			o = value.Taint{Kind: effect.FromFile, File: named, Secret: true}
 		}
-		if !o.Secret || o.Buried && to == effect.ToOutput || !proc.Record.First(string(to)+" "+o.Name+o.File.Key()) {
+		if !o.Secret || o.Buried && to == effect.ToOutput || !proc.Record.Note(string(to)+" "+o.Name+o.File.Key()) {
 			continue
 		}
 		proc.Emit(effect.Effect{

@@ -5,6 +5,7 @@ package record
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"example.com/pawl/internal/effect"
@@ -45,7 +46,7 @@ type Recorder struct {
 	DoubtsDefaults bool
 
 	choices choices
-	said    map[string]bool
+	noted   map[string]bool
 }
 
 // Emit adds an effect.
@@ -58,23 +59,24 @@ func (r *Recorder) Emit(e effect.Effect) {
 		r.GiveUp(fmt.Sprintf("more than %d effects", maxEffects))
 		return
 	}
-	if r.Effects == nil {
-		r.Effects = make([]effect.Effect, 0, 4) // enough for most commands
+	if len(r.Effects) == cap(r.Effects) { // effects are large, and append would grow a long list by too little
+		r.Effects = slices.Grow(r.Effects, max(1, 2*len(r.Effects)))
 	}
 	r.Effects = append(r.Effects, e)
 }
 
-// First reports whether this is the first call with a key.
-func (r *Recorder) First(key string) bool {
-	if r.said[key] {
-		return false
+// Note remembers that some branch has met a fact, and reports whether it is new.
+func (r *Recorder) Note(fact string) bool {
+	if r.noted == nil {
+		r.noted = map[string]bool{}
 	}
-	if r.said == nil {
-		r.said = map[string]bool{}
-	}
-	r.said[key] = true
-	return true
+	isNew := !r.noted[fact]
+	r.noted[fact] = true
+	return isNew
 }
+
+// Noted reports whether any branch has met a fact.
+func (r *Recorder) Noted(fact string) bool { return r.noted[fact] }
 
 // NewName returns a number that no other temporary file or descriptor has.
 func (r *Recorder) NewName() string {

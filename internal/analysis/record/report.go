@@ -27,7 +27,7 @@ func distinct[T comparable](items []T) []T {
 	if len(items) <= 1 {
 		return items
 	}
-	seen := map[T]bool{}
+	seen := make(map[T]bool, len(items))
 	return slices.DeleteFunc(items, func(item T) bool {
 		repeated := seen[item]
 		seen[item] = true

@@ -173,7 +173,7 @@ func (sh *shell) forgetAssigned(text string) {
 	if !strings.Contains(text, "=") && !strings.Contains(text, "++") && !strings.Contains(text, "--") {
 		return
 	}
-	for name := range strings.FieldsFuncSeq(text, func(r rune) bool { return !syntax.ValidName("_" + string(r)) }) {
+	for name := range strings.FieldsFuncSeq(text, func(r rune) bool { return !strs.InName(r) }) {
 		sh.forget(name)
 	}
 }

@@ -55,14 +55,16 @@ func exitsWithFailure(stmt *syntax.Stmt) bool {
 }
 
 func (sh *shell) ifClause(c *syntax.IfClause) flow {
-	if c == nil {
-		return sh.ends(lattice.Succeeds)
+	var result flow
+	untaken, decided := sh.ends(lattice.Succeeds), true
+	for ; c != nil && sh.resume(untaken); c = c.Else {
+		var taken, jumps flow
+		taken, untaken, jumps = sh.outcomes(sh.condition(func() flow { return sh.list(c.Cond) }))
+		decided = decided && (taken == nil || untaken == nil) && !jumps.mayLeaveEarly()
+		result = append(result, jumps...)
+		result = append(result, sh.from(taken, decided, func() flow { return sh.list(c.Then) })...)
 	}
-	succeeded, failed, jumps := sh.outcomes(sh.condition(func() flow { return sh.list(c.Cond) }))
-	decided := (succeeded == nil || failed == nil) && !jumps.mayLeaveEarly()
-	return slices.Concat(jumps,
-		sh.from(succeeded, decided, func() flow { return sh.list(c.Then) }),
-		sh.from(failed, decided, func() flow { return sh.ifClause(c.Else) }))
+	return append(result, untaken.with(lattice.Succeeds)...)
 }
 
 func (sh *shell) caseClause(c *syntax.CaseClause) flow {

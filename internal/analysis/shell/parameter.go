@@ -7,7 +7,6 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"example.com/pawl/internal/analysis/lang/script"
 	"example.com/pawl/internal/analysis/lattice"
 	"example.com/pawl/internal/analysis/process"
 	"example.com/pawl/internal/analysis/strs"
@@ -240,7 +239,7 @@ func (e *expansion) slice(p *syntax.ParamExp, items []value.Value, all bool) []v
 	offset, count := number(p.Slice.Offset, 0), number(p.Slice.Length, value.MaxValue)
 	text := []rune(items[0].Text)
 	switch {
-	case !all && effect.HasHole(items[0].Text) && (count >= 0 && count <= script.MaxGlimpse || offset < 0):
+	case !all && effect.HasHole(items[0].Text) && (strs.IsGlimpse(strconv.Itoa(count)) || offset < 0):
 		return []value.Value{value.Opaque(items...).Without(value.IsSecret)}
 	case offset < 0 || count < 0 || !all && effect.HasHole(items[0].Text):
 		return []value.Value{value.Opaque(items...)}

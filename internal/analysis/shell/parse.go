@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
@@ -20,6 +21,9 @@ func (sh *shell) parse(code string) []*syntax.Stmt {
 	stmts, err := parseAs(sh.zsh, code)
 	if err != nil {
 		other, otherErr := parseAs(!sh.zsh, code)
+		if otherErr != nil && slices.Contains(sh.inherits, value.Taint{Kind: value.FromOneLine}) {
+			return stmts // the whole text is followed too
+		}
 		if otherErr != nil {
 			sh.proc.Unknown(effect.CauseSyntax, "run shell code that cannot be parsed ("+err.Error()+")")
 			return stmts

@@ -57,6 +57,7 @@ func (sh *shell) read(name string, args []value.Value) flow {
 	} else if sh.proc.In != nil {
 		in = *sh.proc.In
 	}
+	in = in.Stored()
 	if r.partial {
 		in = value.Opaque(in)
 	}
@@ -164,6 +165,6 @@ func (sh *shell) unset(_ string, args []value.Value) flow {
 func (sh *shell) printToVariable(name string, args []value.Value) flow {
 	argv := slices.Concat([]value.Value{value.Literal(name)}, args[2:])
 	outputs, _ := sh.capture(func() flow { return sh.program(argv) })
-	sh.set(args[1].Text, sh.choose(outputs))
+	sh.set(args[1].Text, sh.choose(outputs).Stored())
 	return sh.ends(lattice.Unsure)
 }

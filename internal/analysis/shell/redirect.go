@@ -36,7 +36,7 @@ func (sh *shell) redirected(stmt *syntax.Stmt) flow {
 		return sh.command(stmt.Cmd)
 	}
 	proc := sh.here()
-	in, out, firstStep := proc.In, proc.Out, proc.Record.Steps
+	in, out := proc.In, proc.Out
 	rs := redirections{out: out}
 	defer func(outer string) { sh.sharesOutput = outer }(sh.sharesOutput)
 	for _, r := range stmt.Redirs {
@@ -75,12 +75,12 @@ func (sh *shell) redirected(stmt *syntax.Stmt) flow {
 		}
 		for _, content := range contents {
 			sh.restore(e.state)
-			rs.write(opener, content, firstStep)
+			rs.write(opener, content)
 			result = append(result, ending{e.exit, sh.save()})
 		}
 	}
 	if len(inner) == 0 { // a command that never ends has emptied its files all the same
-		rs.write(opener, value.Opaque(), firstStep)
+		rs.write(opener, value.Opaque())
 	}
 	proc.Record.Replayed = proc.Record.Replayed || len(result) > 1
 	return result
@@ -93,14 +93,11 @@ func lacksFolder(proc *process.Process, p string) bool {
 }
 
 // write puts a statement's output into its files.
-func (rs redirections) write(opener *process.Process, output value.Value, firstStep int) {
+func (rs redirections) write(opener *process.Process, output value.Value) {
 	for _, f := range rs.files {
 		content := value.Opaque()
 		if f.stdout {
-			// The file is emptied before the command can read it.
-			content = output.Without(func(t value.Taint) bool {
-				return t.Step >= firstStep && t.File.Named == opener.Resolve(f.path, true).Named
-			})
+			content = opener.AfterEmptying(f.path, output)
 		}
 		if address, ok := socketAddress(f.path); ok {
 			database.SendToCache(opener, content)

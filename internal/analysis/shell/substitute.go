@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -53,15 +52,11 @@ func (sh *shell) substitute(p *syntax.CmdSubst, split bool) value.Value {
 	output := sh.choose(outputs)
 	switch {
 	case !exact && !split:
-		return value.Opaque(output)
+		return value.Opaque(output).Stored()
 	case output.Sure:
 		return value.Literal(output.String())
 	}
-	output.Taints = slices.Clone(output.Taints)
-	for i := range output.Taints {
-		output.Taints[i].Step = 0 // read before any redirection empties it
-	}
-	output = output.With(strings.TrimRight(output.String(), "\n")).Guessed()
+	output = output.With(strings.TrimRight(output.String(), "\n")).Stored().Guessed()
 	if output.IsSelection() && !split && strings.Contains(output.Text, "\n") {
 		return sh.choose(append(output.AnyLine(), output))
 	}

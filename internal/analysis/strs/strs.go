@@ -110,5 +110,28 @@ func decodeEscape(text string) (string, int) {
 	return `\`, 0
 }
 
+// IsGlimpse reports whether a count of characters is too few to give a secret away.
+func IsGlimpse(count string) bool {
+	const enoughToTellWhich = 10
+	n, err := strconv.Atoi(count)
+	return err == nil && n >= 0 && n <= enoughToTellWhich
+}
+
+// InName reports whether a character may be part of a variable's name.
+func InName(r rune) bool { return 'a' <= r|0x20 && r|0x20 <= 'z' || '0' <= r && r <= '9' || r == '_' }
+
+// Quote returns the word of a shell that stands for just this text.
+func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'"'"'`) + "'" }
+
+// Split splits text at any of some characters, and drops the empty parts.
+func Split(text, separators string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(separators, r) })
+}
+
+// Clean takes the byte-order mark off the text of a file, and makes its line ends line feeds.
+func Clean(text string) string {
+	return strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
+}
+
 // MaxPattern is the longest pattern that is compiled, and the longest text that one is cut from.
 const MaxPattern = 512

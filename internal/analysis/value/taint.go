@@ -17,7 +17,9 @@ type Taint struct {
 	Secret bool
 	Mixed  bool // settings, of which the secret ones are told by their names
 	Buried bool // behind a program that is not known to show its input
-	Step   int  // when a file was read
+	// Stored is set once what was read from a file has come to rest, in a variable or another
+	// file. Until then a redirection to that file empties it before it is read.
+	Stored bool
 }
 
 // IsSecret reports whether a taint is that of a secret.
@@ -47,6 +49,7 @@ const (
 	FromOperand effect.Source = "operand" // what may be a file that an unknown program read
 	fromGuess   effect.Source = "guess"   // likely, but too unsure to decide a condition
 	fromLines   effect.Source = "lines"   // only some of its lines may be there, in any order
+	FromOneLine effect.Source = "line"    // a line that stands for what a selection may have left
 	fromFailure effect.Source = "failure" // the status of a command that failed
 	FromCommit  effect.Source = "commit"  // an archive of the file or folder as it is committed
 	FromCopy    effect.Source = "copy"    // all of the file that has its name for a key
@@ -55,22 +58,16 @@ const (
 	FromNetwork effect.Source = "network"
 )
 
+// IsBeingRead reports whether the taint is that of a file whose content is still on its way.
+func (t Taint) IsBeingRead() bool { return t.File.Named != "" && !t.Stored }
+
 // IsPatch reports whether a taint is that of the output of git diff.
 func IsPatch(t Taint) bool { return t.Kind == FromChanges }
 
 // SavesAFile reports whether the taint makes what has it a backup of a file, or of its changes.
 func (t Taint) SavesAFile() bool { return t.Kind == FromCopy || t.Kind == FromChanges }
 
-// includes reports whether a list has each taint of another, whenever its file was read.
+// includes reports whether a list has each taint of another.
 func includes(list, others []Taint) bool {
-	for _, other := range others {
-		found := slices.ContainsFunc(list, func(t Taint) bool {
-			t.Step = other.Step
-			return t == other
-		})
-		if !found {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(others, func(t Taint) bool { return !slices.Contains(list, t) })
 }

@@ -54,7 +54,12 @@ func (v Value) Plus(o Taint) Value {
 func (v Value) Guessed() Value { return v.Plus(Taint{Kind: fromGuess}) }
 
 // Selection returns what a program such as head or sort makes of the value: some of its lines, in any order.
-func (v Value) Selection() Value { return v.Plus(Taint{Kind: fromLines}) }
+func (v Value) Selection() Value {
+	if v.Text == effect.Hole && v.Load == nil {
+		return v // which stands for any lines already
+	}
+	return v.Plus(Taint{Kind: fromLines})
+}
 
 // IsSelection reports whether the value has been through [Value.Selection].
 func (v Value) IsSelection() bool { return slices.Contains(v.Taints, Taint{Kind: fromLines}) }
@@ -62,7 +67,7 @@ func (v Value) IsSelection() bool { return slices.Contains(v.Taints, Taint{Kind:
 // AnyLine returns values that stand for any one line of a selection.
 func (v Value) AnyLine() []Value {
 	const toldApart = 6
-	return fewer(v.Lines(), toldApart)
+	return fewer(v.Plus(Taint{Kind: FromOneLine}).Lines(), toldApart)
 }
 
 // Failure returns the status of a command that has failed. Its text stands for any number but 0.
@@ -116,6 +121,18 @@ func (v Value) Without(drop func(Taint) bool) Value {
 	return v
 }
 
+// Stored returns the value as it is once it has been put into a variable or a file.
+func (v Value) Stored() Value {
+	if !slices.ContainsFunc(v.Taints, Taint.IsBeingRead) {
+		return v
+	}
+	v.Taints = slices.Clone(v.Taints)
+	for i, t := range v.Taints {
+		v.Taints[i].Stored = t.File.Named != ""
+	}
+	return v
+}
+
 // Join concatenates values, loading none of them.
 func Join(parts []Value, separator string) Value {
 	if len(parts) == 1 {
@@ -159,6 +176,9 @@ type Deferred struct {
 
 // Defer returns the text that load will give.
 func Defer(load func() string) *Deferred { return &Deferred{load: load} }
+
+// Later returns a value whose text load will give.
+func Later(load func() string) Value { return Value{Text: effect.Hole, Load: Defer(load)} }
 
 func (d *Deferred) text() string {
 	if d.load != nil {

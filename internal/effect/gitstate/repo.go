@@ -34,10 +34,12 @@ type Repo struct {
 	failed func(error)
 	broken bool
 
-	statuses map[string][]Change // by the top-level name asked about, or "" for all
-	tracked  map[string]bool     // what TracksAny has answered
-	special  []entry             // the index's submodules and hidden files; nil until read
-	settings map[string]string   // nil until read
+	asked    []string // the top-level names whose changes are known, or "." for all
+	expected []string // those to ask about with the first
+	changes  []Change
+	tracked  map[string]bool   // what TracksAny has answered
+	special  []entry           // the index's submodules and hidden files; nil until read
+	settings map[string]string // nil until read
 }
 
 // RootOf returns the root of the work tree that holds a directory, or "".
@@ -55,10 +57,7 @@ func RootOf(at *site.Site, dir string) string {
 
 // Open returns the work tree at a root. It calls failed at git's first failure.
 func Open(at *site.Site, root string, git Git, failed func(error)) *Repo {
-	return &Repo{
-		Root: root, site: at, git: git, failed: failed,
-		statuses: map[string][]Change{}, tracked: map[string]bool{},
-	}
+	return &Repo{Root: root, site: at, git: git, failed: failed, tracked: map[string]bool{}}
 }
 
 // Broken reports whether git has failed, so that earlier answers may be wrong.

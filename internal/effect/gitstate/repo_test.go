@@ -39,7 +39,8 @@ func edited(r *Repo) []string {
 func TestTheUsualQuestionStartsGitOnce(t *testing.T) {
 	t.Parallel()
 	r, asked := open(t, scene.Build(t))
-	if got := edited(r); !slices.Equal(got, []string{"src/app.go"}) || r.Branch() != "feature" || r.Submodules(r.Root) != nil {
+	if got := edited(r); !slices.Equal(got, []string{"src/app.go"}) || r.Branch() != "feature" ||
+		r.Submodules(r.Root) != nil {
 		t.Errorf("%q are edited, on %s", got, r.Branch())
 	}
 	if *asked != 1 {
@@ -88,8 +89,10 @@ func TestATouchedFileUnderLFSIsNotEdited(t *testing.T) {
 	t.Parallel()
 	s := scene.Build(t)
 	const content = "a large file"
-	pointer := fmt.Sprintf("version https://git-lfs.github.com/spec/v1\noid sha256:%x\nsize %d\n", sha256.Sum256([]byte(content)), len(content))
-	scene.Write(t, s.Project, map[string]string{".gitattributes": "*.bin filter=lfs\n", "same.bin": pointer, "other.bin": pointer})
+	pointer := fmt.Sprintf("version https://git-lfs.github.com/spec/v1\noid sha256:%x\nsize %d\n",
+		sha256.Sum256([]byte(content)), len(content))
+	scene.Write(t, s.Project,
+		map[string]string{".gitattributes": "*.bin filter=lfs\n", "same.bin": pointer, "other.bin": pointer})
 	s.Git(t, "add --all", "commit -m Add")
 	scene.Write(t, s.Project, map[string]string{"same.bin": content, "other.bin": "another file"})
 	r, _ := open(t, s)
@@ -116,14 +119,16 @@ func TestWorkThatAnotherBranchHasReplayedIsKept(t *testing.T) {
 	commit("list", "a\nb\nc\nd\ne\nf\nG\n")
 	s.Git(t, "checkout main")
 	commit("list", "0\na\nb\nc\nd\ne\nf\ng\n") // the same file, elsewhere
-	s.Git(t, "merge --squash squashed", "commit -m Squash", "cherry-pick main..rebased", "merge --squash continued", "commit -m Squash")
+	s.Git(t, "merge --squash squashed", "commit -m Squash", "cherry-pick main..rebased", "merge --squash continued",
+		"commit -m Squash")
 	commit("squashed", "changed since\n")
 	s.Git(t, "checkout continued")
 	commit("continued.bin", "\x00three")
 	s.Git(t, "branch twin spike")
 
 	r, _ := open(t, s)
-	for branch, want := range map[string]bool{"squashed": false, "rebased": false, "continued": true, "spike": false, "missing": false} {
+	for branch, want := range map[string]bool{"squashed": false, "rebased": false, "continued": true, "spike": false,
+		"missing": false} {
 		if got := r.HoldsOnlyCopy("refs/heads/"+branch, nil); got != want {
 			t.Errorf("%s holds the only copy: %t, want %t", branch, got, want)
 		}
@@ -162,7 +167,8 @@ func TestAStaleIndexIsRefreshedInACopy(t *testing.T) {
 	index := filepath.Join(s.Project, ".git", "index")
 	before := read(index)
 	w := &world.Local{HomeDir: s.Home, ProjectDir: s.Project, CacheDir: t.TempDir()}
-	for _, step := range []struct{ git, want string }{{"version", " M src/app.go\n"}, {"version", " M src/app.go\n"}, {"add src", "M  src/app.go\n"}} {
+	for _, step := range []struct{ git, want string }{{"version", " M src/app.go\n"}, {"version", " M src/app.go\n"},
+		{"add src", "M  src/app.go\n"}} {
 		if read(index) != before {
 			t.Error("the real index was written")
 		}
@@ -181,7 +187,8 @@ func TestIgnores(t *testing.T) {
 	s := scene.Build(t)
 	scene.Write(t, s.Project, map[string]string{".git/info/exclude": "*.tmp\n!keep.tmp\n"})
 	r, _ := open(t, s)
-	for name, want := range map[string]bool{".env": true, "dist/new": true, "a.tmp": true, "keep.tmp": false, "src/new.go": false} {
+	for name, want := range map[string]bool{".env": true, "dist/new": true, "a.tmp": true, "keep.tmp": false,
+		"src/new.go": false} {
 		if got := r.Ignores(r.Root + "/" + name); got != want {
 			t.Errorf("%s is ignored: %t", name, got)
 		}

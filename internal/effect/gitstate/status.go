@@ -72,24 +72,42 @@ func (r *Repo) Changes(p string) []Change {
 	return append(found, status[search(dir+"/"):search(dir+"0")]...) // 0 is the byte after the slash
 }
 
-// statusFor returns sorted changes that include those of a path. Git is asked about
-// the path's top-level folder, until so many are wanted that asking once is cheaper.
-func (r *Repo) statusFor(p string) []Change {
-	top, _, _ := strings.Cut(r.relative(p), "/")
-	if _, all := r.statuses["."]; all || len(r.statuses) >= 2 || r.site.Folds {
-		top = "."
+// Expect says that the changes of a path may be wanted soon, so that one process can answer for several.
+func (r *Repo) Expect(p string) {
+	if top := r.topOf(p); len(r.expected) < maxArguments && !slices.Contains(r.expected, top) {
+		r.expected = append(r.expected, top)
 	}
-	status, ok := r.statuses[top]
-	if !ok {
-		status = r.status(path.Join(r.Root, top))
-		r.statuses[top] = status
-	}
-	return status
 }
 
-func (r *Repo) status(scope string) []Change {
-	lines := records(r.Ask("status", "--porcelain", "-z", "--branch", "--no-ahead-behind", "--no-renames",
-		"--untracked-files=all", "--ignored=matching", "--ignore-submodules=all", "--", r.literal(scope)))
+// topOf returns the top-level name that a path is below, or "." for the root.
+func (r *Repo) topOf(p string) string {
+	top, _, _ := strings.Cut(r.relative(p), "/")
+	return top
+}
+
+// statusFor returns sorted changes that include those of a path. Git is first asked about
+// the top-level folders of the path and of those expected, and after that about everything.
+func (r *Repo) statusFor(p string) []Change {
+	top := r.topOf(p)
+	if slices.Contains(r.asked, ".") || slices.Contains(r.asked, top) {
+		return r.changes
+	}
+	if r.asked != nil || r.site.Folds {
+		r.asked = []string{"."}
+	} else {
+		r.asked = append(slices.Clip(r.expected), top)
+	}
+	r.changes = r.status(r.asked)
+	return r.changes
+}
+
+func (r *Repo) status(tops []string) []Change {
+	args := []string{"status", "--porcelain", "-z", "--branch", "--no-ahead-behind", "--no-renames",
+		"--untracked-files=all", "--ignored=matching", "--ignore-submodules=all", "--"}
+	for _, top := range tops {
+		args = append(args, ":(literal)"+top)
+	}
+	lines := records(r.Ask(args...))
 	// The line about the branch shows that it was git that answered.
 	if len(lines) == 0 || !strings.HasPrefix(lines[0], "## ") {
 		r.fail(errors.New("git status gave no answer"))
@@ -102,17 +120,18 @@ func (r *Repo) status(scope string) []Change {
 		}
 	}
 	r.markResolved(changes)
-	changes = r.withoutUnchangedLFS(append(changes, r.hiddenEdits(scope)...))
+	changes = r.withoutUnchangedLFS(append(changes, r.hiddenEdits(tops)...))
 	slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(r.site.Fold(a.Path), r.site.Fold(b.Path)) })
 	return changes
 }
 
-// hiddenEdits returns the edited files at or below a path that status overlooks.
-func (r *Repo) hiddenEdits(scope string) []Change {
+// hiddenEdits returns the edited files below some top-level names that status overlooks.
+func (r *Repo) hiddenEdits(tops []string) []Change {
 	var hidden []entry
 	var files []string
 	for _, e := range r.specialEntries() {
-		if e.hidden != NotHidden && r.site.Within(e.path, scope) && r.site.Lstat(e.path).Kind == site.Regular {
+		isAsked := slices.Contains(tops, ".") || slices.Contains(tops, r.topOf(e.path))
+		if e.hidden != NotHidden && isAsked && r.site.Lstat(e.path).Kind == site.Regular {
 			hidden, files = append(hidden, e), append(files, e.path)
 		}
 	}

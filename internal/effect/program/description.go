@@ -29,10 +29,9 @@ func Base(word string) string {
 // describe returns the description of a program, or nil, and the name that
 // rules know it by. It also finds "python3.12" under python, and "Git" under git.
 func describe(set packs.Set, name string) (*tomltree.Table, string) {
-	stem, _, dotted := strings.Cut(name, ".")
-	spellings := []string{name, strings.ToLower(name), strings.TrimRight(name, "0123456789.")}
-	if dotted {
-		spellings = append(spellings, stem+".*")
+	spellings := [...]string{name, strings.ToLower(name), strings.TrimRight(name, "0123456789."), name}
+	if stem, _, dotted := strings.Cut(name, "."); dotted {
+		spellings[3] = stem + ".*"
 	}
 	for i, spelling := range spellings {
 		if i > 0 && spelling == name {
@@ -40,7 +39,7 @@ func describe(set packs.Set, name string) (*tomltree.Table, string) {
 		}
 		switch table := set.Program(spelling); {
 		case table == nil:
-		case holds(table.Get("name"), spelling):
+		case table.Get("name").Holds(spelling):
 			return table, spelling
 		default:
 			return table, table.Get("name").List()[0].Text
@@ -54,16 +53,13 @@ func describe(set packs.Set, name string) (*tomltree.Table, string) {
 func isSketch(table *tomltree.Table) bool {
 	for _, entry := range table.Entries {
 		switch entry.Key {
-		case "name", "names", "aliases", "with", "without", "operands", "does", "local", "credentials", "fence", "command":
+		case "name", "names", "aliases", "with", "without", "operands", "does", "local", "credentials", "fence",
+			"command":
 		default:
 			return false
 		}
 	}
 	return !slices.ContainsFunc(table.Get("command").Items, func(c tomltree.Value) bool { return !isSketch(c.Table) })
-}
-
-func holds(list tomltree.Value, text string) bool {
-	return list.Text == text || slices.ContainsFunc(list.Items, func(v tomltree.Value) bool { return v.Text == text })
 }
 
 // arity is how an option takes values.

@@ -44,7 +44,6 @@ type Line struct {
 	typed  []Arg // Operands before a subcommand got its usual spelling
 	joined *Line // of a pattern: its reading in which undeclared options take values
 	scopes []scope
-	style  string
 	dashes int // how many operands came before "--", plus one
 
 	mayHideOption bool  // a word that is not known stands where an option could
@@ -78,7 +77,7 @@ func (l *Line) parse(pattern bool) {
 		table, name = describe(l.packs, expansion[0])
 		implied = expansion[1:]
 	}
-	l.Name, l.style = name, strings.Join(table.Get("style").Strings(), " ")
+	l.Name = name
 	n := len(implied) + len(l.Words) - 1
 	room := make([]Arg, 2*n)
 	l.Operands, l.typed = room[:0:n], room[n:n]
@@ -259,7 +258,8 @@ func (l *Line) Is(key string) bool {
 }
 
 // Places returns the arguments in the places that a key lists, and whether
-// standard input is one of them. A subcommand that says false has none.
+// standard input is one of them. A subcommand that says false has none. The list
+// may be part of the line, and must not be modified.
 func (l *Line) Places(key string) (args []Arg, stdin bool) {
 	for _, s := range l.scopes {
 		places := s.table.Get(key)
@@ -269,7 +269,11 @@ func (l *Line) Places(key string) (args []Arg, stdin bool) {
 		}
 		for place := range strings.FieldsSeq(places.Text) {
 			stdin = stdin || place == "stdin"
-			args = append(args, l.place(s, place)...)
+			if found := l.place(s, place); args == nil {
+				args = slices.Clip(found)
+			} else {
+				args = append(args, found...)
+			}
 		}
 	}
 	return args, stdin

@@ -28,7 +28,8 @@ func TestWhichWordsAreOperands(t *testing.T) {
 	for line, want := range map[string]string{
 		"cp -ut dir a": "a", "cp -bS .old a b": "a b", "mv -ut dir a": "a", "shred -un 3 a": "a", "tail -fn 20 a": "a",
 		"tail -b 2 a": "a", "install -S a b": "a b", "install -f uchg -B .old a b": "a b", "ln -S .old a b": "a b",
-		"touch --time atime a": "a", "xxd -ps a b": "a b", "xxd -cols 8 a": "a", "base64 -i -d a": "a", "sort -ck 2 a": "a",
+		"touch --time atime a": "a", "xxd -ps a b": "a b", "xxd -cols 8 a": "a", "base64 -i -d a": "a",
+		"sort -ck 2 a":         "a",
 		"diff -ux pattern a b": "a b", "ls -FI pattern a": "a", "watch -q 3 ls": "ls", "entr -n ls": "ls",
 		"date -z UTC +%s": "+%s", "sed -l p a": "p a",
 	} {
@@ -49,9 +50,11 @@ func TestFormsThatDoMoreThanLook(t *testing.T) {
 			"gh pr list -R example.com/a/b", "kubectl get -f https://example.com/a", "kubectl get -k example.com/a",
 			"kubectl get --raw /api/v1/namespaces/a/pods/b/proxy/reset", "helm show chart oci://example.com/a",
 			"helm show values a --repo https://example.com", "aws ec2 describe-vpcs --endpoint https://example.com",
-			"aws stepfunctions get-activity-task", "aws cloudfront get-function --name a out", "aws omics get-read-set out",
+			"aws stepfunctions get-activity-task", "aws cloudfront get-function --name a out",
+			"aws omics get-read-set out",
 			"gcloud compute instances suspend list", "gcloud sql instances failover describe",
-			"az vm deallocate --ids a list", "dotnet publish /t:PublishContainer", "dotnet publish -p:PublishProfile=Azure",
+			"az vm deallocate --ids a list", "dotnet publish /t:PublishContainer",
+			"dotnet publish -p:PublishProfile=Azure",
 		},
 	} {
 		for _, line := range lines {
@@ -65,7 +68,8 @@ func TestFormsThatDoMoreThanLook(t *testing.T) {
 func TestAnUnknownProgramThatSeemsOutward(t *testing.T) {
 	for line, want := range map[string]Reach{
 		"acme message send hi": Acts, "acme --app a ps:restart": Acts, "acme --host db1 sync": Acts,
-		"acme -h db.example.com": Acts, "acme -k send": RunsCode, "acme --host 0.0.0.0": RunsCode, "acme -H a.c": RunsCode,
+		"acme -h db.example.com": Acts, "acme -k send": RunsCode, "acme --host 0.0.0.0": RunsCode,
+		"acme -H a.c":                       RunsCode,
 		"acme --server http://localhost:80": RunsCode, "acme . s3://bucket": Acts, "acme sqlite:///a.db": RunsCode,
 	} {
 		if got := Parse(words(line)).Reach(); got != want {

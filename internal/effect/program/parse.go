@@ -2,7 +2,6 @@ package program
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 	"strings"
 
@@ -56,7 +55,10 @@ func slashOption(name string) string {
 	return "-" + strings.ToLower(name[:letter]) + name[letter:]
 }
 
-func (p *parser) styled(style string) bool { return strings.Contains(p.style, style) }
+// styled reports whether the program's key "style" has a word.
+func (l *Line) styled(style string) bool {
+	return len(l.scopes) > 0 && l.scopes[0].table.Get("style").Holds(style)
+}
 
 // bare reads "tar czf FILE", where the values follow the whole cluster.
 func (p *parser) bare() {
@@ -105,47 +107,51 @@ func (p *parser) subcommand() bool {
 // enter adds the scope of every command that has the given name, and gives the
 // name its usual spelling.
 func (p *parser) enter(words []Arg) bool {
-	name := strings.Join(Texts(words), " ")
+	name := ""
+	for i, word := range words {
+		if i > 0 {
+			name += " "
+		}
+		name += word.Text
+	}
 	if p.styled("fold") {
 		name = strings.ToLower(name)
 	}
 	found := false
-	for command := range p.commands(words) {
-		usual, ok := usualName(command, name)
-		if !ok {
-			continue
-		}
-		if name != "" && !found {
-			index := words[len(words)-1].Index
-			p.Command, p.Operands = usual, p.Operands[:0]
-			for word := range strings.FieldsSeq(p.Command) {
-				p.Operands = append(p.Operands, Arg{Text: word, Index: index})
+	for _, list := range p.commands(words) {
+		for i := range list {
+			usual, ok := usualName(list[i].Table, name)
+			if !ok {
+				continue
 			}
-			name = p.Command
+			if name != "" && !found {
+				name = usual
+				p.respell(usual, words[len(words)-1].Index)
+			}
+			found = true
+			p.scopes = append(p.scopes, scope{list[i].Table, len(p.Operands)})
 		}
-		found = true
-		p.scopes = append(p.scopes, scope{command, len(p.Operands)})
 	}
 	return found
 }
 
-// commands yields the program's commands that the words could name, from its own
+// respell makes the words of a subcommand, which ends at an index, the only operands so far.
+func (p *parser) respell(command string, index int) {
+	p.Command, p.Operands = command, p.Operands[:0]
+	for word := range strings.FieldsSeq(command) {
+		p.Operands = append(p.Operands, Arg{Text: word, Index: index})
+	}
+}
+
+// commands returns the program's commands that the words could name, from its own
 // description and from the packs that continue it.
-func (p *parser) commands(words []Arg) iter.Seq[*tomltree.Table] {
+func (p *parser) commands(words []Arg) [2][]tomltree.Value {
 	description := p.scopes[0].table
 	lists := [2][]tomltree.Value{description.Get("command").Items}
 	if len(words) > 0 && description.Get("continued").IsTrue() {
 		lists[1] = p.packs.Commands(p.Name, words[0].Text)
 	}
-	return func(yield func(*tomltree.Table) bool) {
-		for _, list := range lists {
-			for i := range list {
-				if !yield(list[i].Table) {
-					return
-				}
-			}
-		}
-	}
+	return lists
 }
 
 // usualName returns the usual spelling of a command's name, if it has the given
@@ -154,10 +160,10 @@ func usualName(command *tomltree.Table, name string) (string, bool) {
 	for i := range command.Entries {
 		switch e := &command.Entries[i]; {
 		case e.Key != "name" && e.Key != "names":
-		case !holds(e.Value, name) || name == "" && len(e.Items) > 0:
+		case !e.Holds(name):
 			return "", false
-		case e.Key == "name":
-			return e.List()[0].Text, true
+		case e.Key == "name" && len(e.Items) > 0:
+			return e.Items[0].Text, true
 		default:
 			return name, true
 		}

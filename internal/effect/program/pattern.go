@@ -198,7 +198,7 @@ func (l *Line) matchLine(p *Line, m matcher) Match {
 			return No
 		}
 	}
-	m.fold, m.free, m.dir = strings.Contains(l.style, "fold"), -1, l.Dir
+	m.fold, m.free, m.dir = l.styled("fold"), -1, l.Dir
 	result := Yes
 	for _, wanted := range p.Options {
 		if result = min(result, m.option(wanted, l.Options)); result == No {

@@ -57,7 +57,8 @@ func FuzzMatch(f *testing.F) {
 		l.Places("wraps")
 		l.AppendKeys(nil)
 		l.Match(pattern, false)
-		if words := []string{"acme", line}; line != "" && line[0] != '-' && Parse(words).Match("acme "+Quote(line), true) != Yes {
+		if words := []string{"acme", line}; line != "" && line[0] != '-' &&
+			Parse(words).Match("acme "+Quote(line), true) != Yes {
 			t.Errorf("%q does not match its quoted form %s", line, Quote(line))
 		}
 	})

@@ -109,7 +109,7 @@ func (l *Line) onlyAsksForHelp() bool {
 // command may do more than its description says. It returns none for a command
 // that may do anything as it is, unless they could hide one that it wraps.
 func (l *Line) Undescribed() []string {
-	if l.onlyAsksForHelp() || l.Is("open") {
+	if !l.mayHideOption && !l.HasUndeclared() || l.onlyAsksForHelp() || l.Is("open") {
 		return nil
 	}
 	if wrapped, _ := l.Places("wraps"); l.Reach() >= RunsCode && len(wrapped) == 0 {

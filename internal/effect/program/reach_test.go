@@ -17,17 +17,22 @@ func words(line string) []string {
 func TestReach(t *testing.T) {
 	for want, lines := range map[Reach][]string{
 		Looks: {
-			"ls -la src", "head -20 f", "/usr/bin/grep -rn x .", "rg -n --hidden x", "jq -r .a f", "sort -u f", "wc -l $",
-			"find . -name *.go -mtime -7 -exec grep -l x {} +", "timeout 5 make", "sh -c ls", "date +%s", "node --version",
-			"git log --oneline -5", "git -C d diff --stat HEAD", "git grep -c x", "git branch -a", "git branch --merged main",
-			"git tag -l v*", "git stash list", "git remote -v", "git config --get a.b", "git config user.name", "git reflog",
+			"ls -la src", "head -20 f", "/usr/bin/grep -rn x .", "rg -n --hidden x", "jq -r .a f", "sort -u f",
+			"wc -l $",
+			"find . -name *.go -mtime -7 -exec grep -l x {} +", "timeout 5 make", "sh -c ls", "date +%s",
+			"node --version",
+			"git log --oneline -5", "git -C d diff --stat HEAD", "git grep -c x", "git branch -a",
+			"git branch --merged main",
+			"git tag -l v*", "git stash list", "git remote -v", "git config --get a.b", "git config user.name",
+			"git reflog",
 			"git worktree list", "gh pr merge --help", "docker --version", "npm ls", "systemctl status x",
 		},
 		Queries: {
 			"gh pr view 1 --json title -q .title", "gh api repos/a/b --paginate", "gh api -X GET search/issues -f q=x",
 			"gh api graphql -f query={viewer{login}}", "gh run view 1 --log-failed", "git fetch origin main",
 			"git ls-remote origin", "kubectl -n a get pods -o wide", "aws ec2 describe-instances --instance-ids a b",
-			"gcloud compute instances list", "az vm show -n a", "docker ps -a", "curl -sSL https://example.com", "npm view a",
+			"gcloud compute instances list", "az vm show -n a", "docker ps -a", "curl -sSL https://example.com",
+			"npm view a",
 		},
 		Changes: {
 			"sort -o f g", "sort -o false g", "uniq a b", "xxd a b", "find . -delete", "mkdir -p a", "yq -i .a=1 f",
@@ -45,14 +50,17 @@ func TestReach(t *testing.T) {
 			"git remote set-url origin x", "git config core.fsmonitor x", "git config --global user.name A",
 			"git config --unset a.b", "git reflog expire --all", "git symbolic-ref HEAD x", "git $",
 			"gh pr create", "gh pr comment 1 -b x", "gh pr merge -s", "gh api -X DELETE x", "gh api x -f a=b",
-			"gh api -X GET -X $ x", "gh api x --input f", "gh api graphql -f query=mutation{a}", "gh api graphql -f query=${",
-			"curl -d a x", "curl -d false x", "curl -XPUT x", "curl -T f x", "curl gopher://localhost/_x", "wget --post-data a x",
+			"gh api -X GET -X $ x", "gh api x --input f", "gh api graphql -f query=mutation{a}",
+			"gh api graphql -f query=${",
+			"curl -d a x", "curl -d false x", "curl -XPUT x", "curl -T f x", "curl gopher://localhost/_x",
+			"wget --post-data a x",
 			"kubectl apply -f get", "kubectl delete pod get", "aws s3 rm x", "aws s3 --x describe-a rm",
 			"aws s3api get-object --bucket a out", "gcloud compute instances delete list", "terraform apply",
 			"docker run x", "ssh h ls", "rsync -a a h:b", "sudo ls", "kill 1", "apt-get install x", "brew install x",
 			"npm publish", "npm i -g x", "pnpm publish", "pnpm add -g x", "cargo publish", "psql -c x", "date 01010000",
 			"./scripts/deploy.sh", "bash scripts/release.sh", "make deploy", "npm run deploy:prod", "mvn clean deploy",
-			"bazel run //app:deploy", "pipx install a", "go install example.com/a@latest", "git fetch https://example.com/a",
+			"bazel run //app:deploy", "pipx install a", "go install example.com/a@latest",
+			"git fetch https://example.com/a",
 		},
 	} {
 		for _, line := range lines {

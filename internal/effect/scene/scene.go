@@ -47,7 +47,8 @@ func Build(t testing.TB) Scene {
 	}
 	s.Git(t, "remote add origin "+spec.Origin)
 	for _, branch := range []string{"main", "feature"} {
-		s.Git(t, "update-ref refs/remotes/origin/"+branch+" "+branch, "branch --set-upstream-to=origin/"+branch+" "+branch)
+		s.Git(t, "update-ref refs/remotes/origin/"+branch+" "+branch,
+			"branch --set-upstream-to=origin/"+branch+" "+branch)
 	}
 	Write(t, s.Project, map[string]string{"README.md": "# Stashed work\n"})
 	s.Git(t, "symbolic-ref refs/remotes/origin/HEAD refs/remotes/origin/main", "stash")
@@ -57,7 +58,8 @@ func Build(t testing.TB) Scene {
 
 // Fill replaces {project} and {home} in text.
 func (s Scene) Fill(text string) string {
-	return strings.NewReplacer("{project}", filepath.ToSlash(s.Project), "{home}", filepath.ToSlash(s.Home)).Replace(text)
+	return strings.NewReplacer("{project}", filepath.ToSlash(s.Project), "{home}",
+		filepath.ToSlash(s.Home)).Replace(text)
 }
 
 // Git runs git in the project, once for each line of arguments.

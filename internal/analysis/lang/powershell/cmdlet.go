@@ -3,6 +3,8 @@ package powershell
 import (
 	"slices"
 	"strings"
+
+	"example.com/pawl/internal/analysis/strs"
 )
 
 // invocation is a command with its arguments.
@@ -28,7 +30,7 @@ func (p *parser) invocation(program value) invocation {
 		case p.atRedirection():
 			c.redirections += p.redirection()
 		case p.accept("--%"), p.accept("& "):
-		case len(p.src) > 1 && p.src[0] == '-' && isName(rune(p.src[1])):
+		case len(p.src) > 1 && p.src[0] == '-' && strs.InName(rune(p.src[1])):
 			start := p.src
 			name := p.takeWhile(isCommandName)
 			if p.accept(":$false") {
@@ -162,7 +164,8 @@ func (c *invocation) translate() value {
 // that older versions have.
 func (c *invocation) isNativeCall(name string) bool {
 	return (name == "curl" || name == "wget") && !slices.ContainsFunc(c.args, func(a argument) bool {
-		return slices.Contains([]string{"-uri", "-outfile", "-method", "-body", "-infile", "-usebasicparsing"}, strings.ToLower(a.parameter))
+		return slices.Contains([]string{"-uri", "-outfile", "-method", "-body", "-infile", "-usebasicparsing"},
+			strings.ToLower(a.parameter))
 	})
 }
 

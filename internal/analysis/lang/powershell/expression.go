@@ -3,6 +3,8 @@ package powershell
 import (
 	"slices"
 	"strings"
+
+	"example.com/pawl/internal/analysis/strs"
 )
 
 // expression reads operands and the operators between them. A comparison
@@ -16,7 +18,7 @@ func (p *parser) expression() value {
 			joins = len(words) > 0
 		case c == '-' || c == '!':
 			p.src = p.src[1:]
-			operator := strings.ToLower(p.takeWhile(isName))
+			operator := strings.ToLower(p.takeWhile(strs.InName))
 			tests = tests || !slices.Contains([]string{"join", "split", "replace", "f"}, operator)
 		case strings.IndexByte(",=*/%?:&]", c) >= 0:
 			p.src = p.src[1:]
@@ -41,14 +43,15 @@ func (p *parser) expression() value {
 }
 
 func (p *parser) atRedirection() bool {
-	return strings.HasPrefix(p.src, ">") || len(p.src) > 1 && p.src[1] == '>' && strings.IndexByte("123456*", p.src[0]) >= 0
+	return strings.HasPrefix(p.src, ">") ||
+		len(p.src) > 1 && p.src[1] == '>' && strings.IndexByte("123456*", p.src[0]) >= 0
 }
 
 // operand reads a primary and its members.
 func (p *parser) operand() value {
 	class := p.skipTypes()
 	if p.accept("::") {
-		name := strings.ToLower(p.takeWhile(isName))
+		name := strings.ToLower(p.takeWhile(strs.InName))
 		return p.members(staticCall(class+"."+name, p.callArguments()))
 	}
 	if class == "bool" {
@@ -98,9 +101,9 @@ func (p *parser) table() value {
 func (p *parser) members(v value) value {
 	for range maxDepth {
 		switch {
-		case len(p.src) > 1 && p.src[0] == '.' && isName(rune(p.src[1])):
+		case len(p.src) > 1 && p.src[0] == '.' && strs.InName(rune(p.src[1])):
 			p.src = p.src[1:]
-			name := strings.ToLower(p.takeWhile(isName))
+			name := strings.ToLower(p.takeWhile(strs.InName))
 			v = member(v, name, p.callArguments())
 		case p.accept("["):
 			_, p.src, _ = strings.Cut(p.src, "]")
@@ -167,7 +170,8 @@ func staticCall(name string, args []word) value {
 	case "environment.getenvironmentvariables":
 		return run("env")
 	case "environment.getfolderpath":
-		return valueOf(joinPath([]word{expand("ps_home"), plain(strings.TrimPrefix(strings.TrimPrefix(first.text(), "UserProfile"), "My"))}))
+		folder := strings.TrimPrefix(strings.TrimPrefix(first.text(), "UserProfile"), "My")
+		return valueOf(joinPath([]word{expand("ps_home"), plain(folder)}))
 	case "string.isnullorempty", "string.isnullorwhitespace", "io.file.exists":
 		return run(":", args...)
 	}
@@ -247,9 +251,9 @@ func (p *parser) reference() word {
 	var name string
 	if p.accept("{") {
 		name, p.src, _ = strings.Cut(p.src, "}")
-	} else if name = p.takeWhile(isName); len(p.src) > 1 && p.src[0] == ':' && isName(rune(p.src[1])) {
+	} else if name = p.takeWhile(strs.InName); len(p.src) > 1 && p.src[0] == ':' && strs.InName(rune(p.src[1])) {
 		p.src = p.src[1:]
-		name += ":" + p.takeWhile(isName)
+		name += ":" + p.takeWhile(strs.InName)
 	}
 	if name == "" {
 		return plain("$")

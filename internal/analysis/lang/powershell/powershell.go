@@ -9,6 +9,8 @@ package powershell
 import (
 	"errors"
 	"strings"
+
+	"example.com/pawl/internal/analysis/strs"
 )
 
 // Limits, far above what scripts written by hand need.
@@ -20,13 +22,10 @@ const (
 
 // Translate returns Bash text with the effects of source.
 func Translate(source string) (string, error) {
-	p := parser{src: strings.ReplaceAll(strings.TrimPrefix(source, "\ufeff"), "\r\n", "\n")}
+	p := parser{src: strs.Clean(source)}
 	bash := p.block(0).statement()
 	if p.err != nil {
 		return "", p.err
-	}
-	if strings.Contains(bash, "/**") {
-		bash = "shopt -s globstar\n" + bash
 	}
 	return bash, nil
 }
@@ -78,11 +77,7 @@ func (p *parser) takeWhile(ok func(rune) bool) string {
 	return taken
 }
 
-func isName(r rune) bool {
-	return 'a' <= r|0x20 && r|0x20 <= 'z' || '0' <= r && r <= '9' || r == '_'
-}
-
-func isCommandName(r rune) bool { return isName(r) || r == '-' }
+func isCommandName(r rune) bool { return strs.InName(r) || r == '-' }
 
 // blank skips spaces and comments, and any of the characters in also.
 func (p *parser) blank(also string) {
@@ -134,7 +129,8 @@ func (p *parser) statement() value {
 	keyword := strings.ToLower(p.takeWhile(isCommandName))
 	p.blank("")
 	switch keyword {
-	case "if", "elseif", "else", "while", "until", "for", "do", "try", "catch", "finally", "begin", "process", "end", "switch":
+	case "if", "elseif", "else", "while", "until", "for", "do", "try", "catch", "finally", "begin", "process",
+		"end", "switch":
 		return p.compound(keyword)
 	case "foreach":
 		if p.accept("(") {
@@ -179,7 +175,7 @@ func (p *parser) body() string {
 
 func (p *parser) foreach() value {
 	p.blank("$")
-	name := variableName(p.takeWhile(isName))
+	name := variableName(p.takeWhile(strs.InName))
 	p.blank("")
 	p.accept("in")
 	items := p.block(')')
@@ -203,7 +199,7 @@ func (p *parser) function() value {
 func (p *parser) parameters() value {
 	lines := []string{":"}
 	for p.skipTypes(); p.accept("$"); p.skipTypes() {
-		name, fallback := variableName(p.takeWhile(isName)), `"$unknown"`
+		name, fallback := variableName(p.takeWhile(strs.InName)), `"$unknown"`
 		if p.blank(""); p.accept("=") {
 			fallback = p.operand().asWord().render()
 		}
@@ -231,7 +227,7 @@ func (p *parser) assignment() (value, bool) {
 	if p.skipTypes(); !p.accept("$") {
 		return value{}, false
 	}
-	target := p.takeWhile(func(r rune) bool { return isName(r) || r == ':' })
+	target := p.takeWhile(func(r rune) bool { return strs.InName(r) || r == ':' })
 	p.blank("")
 	appends := p.accept("+=")
 	if !appends && !p.accept("=") {

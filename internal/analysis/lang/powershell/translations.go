@@ -168,7 +168,8 @@ func writeOutput(c *invocation) value {
 }
 
 func passThrough(c *invocation) value {
-	if names := c.take("property", "expandproperty"); c.input != nil && len(names) == 1 && strings.EqualFold(names[0].text(), "name") {
+	names := c.take("property", "expandproperty")
+	if c.input != nil && len(names) == 1 && strings.EqualFold(names[0].text(), "name") {
 		return value{command: c.input.silent()}
 	}
 	return unchanged(c)
@@ -219,7 +220,9 @@ func forEachObject(c *invocation) value {
 
 func webRequest(c *invocation) value {
 	words := c.take("uri")
-	for _, o := range [...][2]string{{"method", "-X"}, {"body", "--data-raw"}, {"form", "--data-raw"}, {"outfile", "-o"}, {"infile", "-T"}} {
+	for _, o := range [...][2]string{
+		{"method", "-X"}, {"body", "--data-raw"}, {"form", "--data-raw"}, {"outfile", "-o"}, {"infile", "-T"},
+	} {
 		if !c.has(o[0]) {
 			continue
 		}

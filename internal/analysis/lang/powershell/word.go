@@ -3,6 +3,8 @@ package powershell
 import (
 	"slices"
 	"strings"
+
+	"example.com/pawl/internal/analysis/strs"
 )
 
 // word is one Bash word.
@@ -34,7 +36,7 @@ func (w word) render() string {
 		case p.kind == wildcard || !strings.ContainsFunc(p.text, needsQuotes):
 			b.WriteString(p.text)
 		default:
-			b.WriteString("'" + strings.ReplaceAll(p.text, "'", `'"'"'`) + "'")
+			b.WriteString(strs.Quote(p.text))
 		}
 	}
 	if b.Len() == 0 {
@@ -43,7 +45,7 @@ func (w word) render() string {
 	return b.String()
 }
 
-func needsQuotes(r rune) bool { return !isName(r) && !strings.ContainsRune("-./:@=+,", r) }
+func needsQuotes(r rune) bool { return !strs.InName(r) && !strings.ContainsRune("-./:@=+,", r) }
 
 func render(words []word) string {
 	rendered := make([]string, len(words))
@@ -95,7 +97,8 @@ func (w word) native() word {
 	for i, p := range w {
 		drive := len(p.text) > 2 && p.text[1:3] == `:\`
 		relative := strings.Index(p.text, `\`) > 0 && !strings.ContainsAny(p.text, " |(")
-		if p.kind == literal && (drive || relative || i > 0 && strings.HasPrefix(p.text, `\`) || strings.HasPrefix(p.text, "~")) {
+		if p.kind == literal &&
+			(drive || relative || i > 0 && strings.HasPrefix(p.text, `\`) || strings.HasPrefix(p.text, "~")) {
 			return w.path()
 		}
 	}
@@ -185,7 +188,7 @@ func variableName(name string) string {
 		bare = name
 	}
 	bare = strings.Map(func(r rune) rune {
-		if isName(r) {
+		if strs.InName(r) {
 			return r
 		}
 		return '_'
@@ -205,16 +208,8 @@ func expand(name string) word {
 	switch name {
 	case "ps_home", "USERPROFILE", "HOMEPATH":
 		return word{home}
-	case "APPDATA":
-		return word{home, {literal, "/AppData/Roaming"}}
-	case "LOCALAPPDATA":
-		return word{home, {literal, "/AppData/Local"}}
 	case "ps_profile":
 		return word{home, {literal, "/Documents/PowerShell/Microsoft.PowerShell_profile.ps1"}}
-	case "TEMP", "TMP":
-		return plain("/tmp")
-	case "WINDIR", "SYSTEMROOT":
-		return plain("C:/Windows")
 	case "PROGRAMFILES":
 		return plain("C:/Program Files")
 	case "ps_pwd", "CD":

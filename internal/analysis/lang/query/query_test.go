@@ -8,7 +8,8 @@ import (
 func describe(findings []Finding) string {
 	var texts []string
 	for _, f := range findings {
-		prefix := [...]string{Includes: "include ", Shell: "shell ", Reads: "read ", Writes: "write ", Uses: "use ", Creates: "create "}[f.Kind]
+		prefix := [...]string{Includes: "include ", Shell: "shell ", Reads: "read ", Writes: "write ", Uses: "use ",
+			Creates: "create "}[f.Kind]
 		texts = append(texts, prefix+f.Text)
 	}
 	return strings.Join(texts, "; ")
@@ -18,27 +19,37 @@ var statements = []struct {
 	dialect    Dialect
 	text, want string
 }{
-	{Standard, "\ufeffdrop table if exists public.a, \"b\" cascade;\r\nTruncate Table c", "DROP TABLE public.a; DROP TABLE b; TRUNCATE c"},
-	{Standard, "DROP DATABASE ${db}; DROP SCHEMA public CASCADE; DROP OWNED BY app", "DROP DATABASE ${db}; DROP SCHEMA public; DROP OWNED BY app"},
+	{Standard, "\ufeffdrop table if exists public.a, \"b\" cascade;\r\nTruncate Table c",
+		"DROP TABLE public.a; DROP TABLE b; TRUNCATE c"},
+	{Standard, "DROP DATABASE ${db}; DROP SCHEMA public CASCADE; DROP OWNED BY app",
+		"DROP DATABASE ${db}; DROP SCHEMA public; DROP OWNED BY app"},
 	{Standard, "DROP INDEX i; DROP VIEW v; DROP TYPE t; DROP TEMPORARY TABLE t", ""},
 	{Standard, "-- DROP TABLE a;\n/* ; DROP TABLE a */ SELECT 'it''s; DROP TABLE a', TRUNCATE(p, 2) FOR UPDATE", ""},
 	{Standard, "DELETE FROM a; DELETE FROM b WHERE id = 1; DELETE FROM c LIMIT 1", "DELETE FROM a"},
-	{Standard, "DELETE FROM a WHERE 1=1; DELETE FROM b WHERE x = 2 OR (true); DELETE FROM c WHERE 1=1 AND x", "DELETE FROM a; DELETE FROM b"},
-	{Standard, "DELETE FROM a WHERE id > 0 RETURNING *; DELETE FROM b WHERE n LIKE '%'; DELETE FROM c WHERE ${x} = ${x}", "DELETE FROM a; DELETE FROM b"},
+	{Standard, "DELETE FROM a WHERE 1=1; DELETE FROM b WHERE x = 2 OR (true); DELETE FROM c WHERE 1=1 AND x",
+		"DELETE FROM a; DELETE FROM b"},
+	{Standard,
+		"DELETE FROM a WHERE id > 0 RETURNING *; DELETE FROM b WHERE n LIKE '%'; DELETE FROM c WHERE ${x} = ${x}",
+		"DELETE FROM a; DELETE FROM b"},
 	{Standard, "UPDATE a SET x = (SELECT y FROM b WHERE z); UPDATE b SET x = 1 WHERE id = 2", "UPDATE a"},
 	{Standard, "INSERT INTO a VALUES (1) ON CONFLICT DO UPDATE SET x = 1; GRANT DELETE, TRUNCATE ON a TO b", ""},
-	{Standard, "ALTER TABLE a DROP CONSTRAINT k, ALTER x DROP NOT NULL, DROP COLUMN IF EXISTS y", "ALTER TABLE a DROP y"},
+	{Standard, "ALTER TABLE a DROP CONSTRAINT k, ALTER x DROP NOT NULL, DROP COLUMN IF EXISTS y",
+		"ALTER TABLE a DROP y"},
 	{Standard, "ALTER TABLE a ADD FOREIGN KEY (x) REFERENCES b ON DELETE CASCADE", ""},
 	{Standard, "CREATE TEMP TABLE t (x int); DELETE FROM t; DROP TABLE T", ""},
-	{Postgres, "WITH d AS (DELETE FROM a RETURNING *) SELECT 1; WITH x(n) AS (SELECT 1 WHERE y) DELETE FROM b", "DELETE FROM a; DELETE FROM b"},
-	{Postgres, "EXPLAIN DELETE FROM a; EXPLAIN (ANALYZE false) DELETE FROM b; EXPLAIN (ANALYZE) DELETE FROM c", "DELETE FROM c"},
+	{Postgres, "WITH d AS (DELETE FROM a RETURNING *) SELECT 1; WITH x(n) AS (SELECT 1 WHERE y) DELETE FROM b",
+		"DELETE FROM a; DELETE FROM b"},
+	{Postgres, "EXPLAIN DELETE FROM a; EXPLAIN (ANALYZE false) DELETE FROM b; EXPLAIN (ANALYZE) DELETE FROM c",
+		"DELETE FROM c"},
 	{Postgres, "BEGIN; DROP TABLE a; ROLLBACK; BEGIN; DELETE FROM b; COMMIT; ROLLBACK", "DELETE FROM b"},
 	{Postgres, "BEGIN; DELETE FROM a; SAVEPOINT s; ROLLBACK TO s; COMMIT", "DELETE FROM a"},
 	{Postgres, "CREATE FUNCTION f() AS $x$ BEGIN NULL; DELETE FROM a; END $x$; /* /* */ ; DROP TABLE a */", ""},
-	{Postgres, "DO $$ BEGIN FOR r IN (SELECT 1) LOOP EXECUTE 'DROP TABLE ' || r.n; END LOOP; END $$", "DROP TABLE ${unknown}"},
+	{Postgres, "DO $$ BEGIN FOR r IN (SELECT 1) LOOP EXECUTE 'DROP TABLE ' || r.n; END LOOP; END $$",
+		"DROP TABLE ${unknown}"},
 	{Postgres, `SELECT '\'; DROP TABLE a; SELECT E'\'; DROP TABLE b'`, "DROP TABLE a"},
 	{Postgres, "\\dt\n\\i a.sql\n\\! rm x\nDELETE FROM a \\g", "include a.sql; shell rm x; DELETE FROM a"},
-	{MySQL, "# DROP TABLE a;\nSELECT '\\'; DROP TABLE a'\\G /*!40000 DROP DATABASE `b` */; source c.sql;", "DROP DATABASE b; include c.sql"},
+	{MySQL, "# DROP TABLE a;\nSELECT '\\'; DROP TABLE a'\\G /*!40000 DROP DATABASE `b` */; source c.sql;",
+		"DROP DATABASE b; include c.sql"},
 	{MySQL, "START TRANSACTION; TRUNCATE a; ROLLBACK; BEGIN; DELETE FROM b; ROLLBACK", "TRUNCATE a"},
 	{SQLite, ".tables\n.read a.sql\n.once out.csv\nDELETE FROM [a b]", "include a.sql; write out.csv; DELETE FROM a b"},
 	{SQLServer, "USE x\nGO\nIF OBJECT_ID('a') IS NOT NULL DROP TABLE a\nGO\nDROP TABLE #t", "use x; DROP TABLE a"},

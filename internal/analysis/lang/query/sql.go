@@ -111,8 +111,10 @@ func (r *reader) statement(ts tokens) {
 
 // procedural reads transactions, and the statements that hold others.
 func (r *reader) procedural(ts tokens) {
-	switch first, rest := ts[0], ts[1:]; {
-	case first.is("BEGIN", "START") && (len(rest) == 0 || rest[0].is("TRANSACTION", "TRAN", "WORK", "ISOLATION", "IMMEDIATE", "EXCLUSIVE", "DEFERRED")):
+	first, rest := ts[0], ts[1:]
+	isTransaction := rest.at(0).is("TRANSACTION", "TRAN", "WORK", "ISOLATION", "IMMEDIATE", "EXCLUSIVE", "DEFERRED")
+	switch {
+	case first.is("BEGIN", "START") && (len(rest) == 0 || isTransaction):
 		if r.begun < 0 {
 			r.begun = len(r.findings)
 		}
@@ -145,7 +147,8 @@ func (r *reader) dynamic(ts tokens) {
 		if ts.at(i+1).is("|", "+", ",") && !strings.Contains(body, "%") {
 			body += " ${unknown}"
 		}
-		if slices.ContainsFunc(ts[i+1:], func(t token) bool { return strings.Contains(strings.ToUpper(t.text), "WHERE") }) {
+		hasWhere := func(t token) bool { return strings.Contains(strings.ToUpper(t.text), "WHERE") }
+		if slices.ContainsFunc(ts[i+1:], hasWhere) {
 			body += " WHERE ?"
 		}
 		r.script(body)
@@ -217,7 +220,8 @@ func (r *reader) alter(ts tokens) {
 			if rest.at(0).is("WHERE") && touchesAll(rest) {
 				r.add(Empties, "DELETE FROM", table)
 			}
-		case !rest.at(0).is("CONSTRAINT", "INDEX", "KEY", "PRIMARY", "FOREIGN", "CHECK", "DEFAULT", "NOT", "IDENTITY", "EXPRESSION"):
+		case !rest.at(0).is("CONSTRAINT", "INDEX", "KEY", "PRIMARY", "FOREIGN", "CHECK", "DEFAULT", "NOT", "IDENTITY",
+			"EXPRESSION"):
 			r.add(Drops, "ALTER TABLE", table, strings.ToUpper(verb.text), rest.skip("COLUMN").objectName())
 		}
 	}

@@ -1,6 +1,10 @@
 package query
 
-import "strings"
+import (
+	"strings"
+
+	"example.com/pawl/internal/analysis/strs"
+)
 
 type tokenKind uint8
 
@@ -251,6 +255,4 @@ func (s *scanner) dollar() token {
 	return token{text, body}
 }
 
-func isWord(r rune) bool {
-	return 'a' <= r|0x20 && r|0x20 <= 'z' || '0' <= r && r <= '9' || r == '_' || r >= 0x80
-}
+func isWord(r rune) bool { return strs.InName(r) || r >= 0x80 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"example.com/pawl/internal/analysis/strs"
 )
 
 // maxName bounds the dotted names that are remembered.
@@ -81,7 +83,8 @@ func (m *machine) suffixes(o *object, nodes []node) *object {
 		n := nodes[0]
 		var c call
 		switch {
-		case n.is(".") && at(nodes, 1).kind == word && (m.callsAt(nodes, 2) || m.Language == Ruby || m.Language == Perl):
+		case n.is(".") && at(nodes, 1).kind == word &&
+			(m.callsAt(nodes, 2) || m.Language == Ruby || m.Language == Perl):
 			name := nodes[1].text
 			c, nodes = m.arguments(nodes[2:])
 			c.receiver, c.name = o, name
@@ -113,7 +116,8 @@ func (m *machine) primary(n node) *object {
 	switch n.kind {
 	case word:
 		o := m.lookup(n.text)
-		if bare := m.Language == Ruby || m.Language == Perl; bare && n.text[0] != '$' && (o.function != nil && o.name == "" || m.Language == Perl) {
+		isCall := m.Language == Perl || m.Language == Ruby && o.function != nil && o.name == ""
+		if isCall && n.text[0] != '$' {
 			return m.call(o, call{})
 		}
 		return o
@@ -335,7 +339,8 @@ func (m *machine) subscript(n node) *object {
 func (m *machine) index(o *object, n node) *object {
 	if from, to, ok := cut(n.kids, ":", ".."); ok {
 		start := m.eval(from).text()
-		if isGlimpse(o, start, m.eval(to).text()) || len(to) == 0 && len(from) == 2 && isGlimpse(o, "", m.eval(from[1:]).text()) {
+		if isGlimpse(o, start, m.eval(to).text()) ||
+			len(to) == 0 && len(from) == 2 && isGlimpse(o, "", m.eval(from[1:]).text()) {
 			return &object{}
 		}
 		if i, err := strconv.Atoi(start); err == nil && len(to) == 0 {
@@ -358,14 +363,13 @@ func (m *machine) index(o *object, n node) *object {
 	return derived(o)
 }
 
-// MaxGlimpse is how much of a secret may be shown to tell which one it is.
-const MaxGlimpse = 10
-
 // isGlimpse reports whether a slice takes only the first few characters of a variable.
 func isGlimpse(o *object, from, to string) bool {
-	n, err := strconv.Atoi(to)
-	return err == nil && n >= 0 && n <= MaxGlimpse && (from == "" || from == "0") &&
-		o.class != list && o.origin != nil && o.origin.source != nil && (o.origin.source.Variable != "" || o.origin.source.Pasted)
+	if o.class == list || o.origin == nil || o.origin.source == nil {
+		return false
+	}
+	isVariable := o.origin.source.Variable != "" || o.origin.source.Pasted
+	return isVariable && (from == "" || from == "0") && strs.IsGlimpse(to)
 }
 
 // item returns the element of o at index i.
@@ -384,5 +388,6 @@ func tail(o *object, n int) *object {
 	if o.class != list || n < 0 {
 		return derived(o)
 	}
-	return &object{class: list, items: slices.Clip(o.items[min(n, len(o.items)):]), origin: o.origin, argument: o.argument}
+	items := slices.Clip(o.items[min(n, len(o.items)):])
+	return &object{class: list, items: items, origin: o.origin, argument: o.argument}
 }

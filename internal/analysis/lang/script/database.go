@@ -43,8 +43,9 @@ func (m *machine) databaseMethod(c call) *object {
 		return &object{}
 	}
 	switch c.name {
-	case "execute", "executescript", "executemany", "execute_batch", "exec_driver_sql", "exec_query", "exec", "query", "raw",
-		"unsafe", "sql", "$executeRaw", "$executeRawUnsafe", "$queryRaw", "$queryRawUnsafe", "do", "run", "prepare":
+	case "execute", "executescript", "executemany", "execute_batch", "exec_driver_sql", "exec_query", "exec", "query",
+		"raw", "unsafe", "sql", "$executeRaw", "$executeRawUnsafe", "$queryRaw", "$queryRawUnsafe", "do", "run",
+		"prepare":
 		if c.arg(0).texts != nil && (o.class == database || c.name != "run" && c.name != "prepare") {
 			return runSQL(m, c)
 		}
@@ -57,7 +58,8 @@ func (m *machine) databaseMethod(c call) *object {
 			return statement(Mongo, "db.collection.drop()")
 		}
 	case "delete_many", "deleteMany":
-		if filter := c.arg(0); c.keywords == nil && (filter.class == absent || filter.fields != nil && len(filter.fields) == 0) {
+		if filter := c.arg(0); c.keywords == nil &&
+			(filter.class == absent || filter.fields != nil && len(filter.fields) == 0) {
 			return statement(Mongo, "db.collection.deleteMany({})")
 		}
 	case "drop_all":

@@ -300,7 +300,8 @@ func (m *machine) unary(nodes []node) *object {
 	case first.is("function", "sub") && nodes[len(nodes)-1].kind == braces:
 		_, f := m.definition(nodes)
 		return &object{function: f}
-	case first.kind == operator, first.kind == newline, first.is("await", "new", "async", "void", "my", "our", "const", "let", "var", "return"):
+	case first.kind == operator, first.kind == newline,
+		first.is("await", "new", "async", "void", "my", "our", "const", "let", "var", "return"):
 		return m.eval(nodes[1:])
 	}
 	return m.chain(nodes)

@@ -33,7 +33,8 @@ func javaScriptLibrary(name string) builtin {
 		return move
 	case "fs.copyFile", "fs.cp", "fs.copy", "Deno.copyFile":
 		return copyFile
-	case "fs.writeFile", "fs.truncate", "fs.outputFile", "fs.writeJson", "fs.createWriteStream", "Bun.write", "Deno.writeTextFile":
+	case "fs.writeFile", "fs.truncate", "fs.outputFile", "fs.writeJson", "fs.createWriteStream", "Bun.write",
+		"Deno.writeTextFile":
 		return writeFile
 	case "fs.appendFile":
 		return appendFile
@@ -67,8 +68,8 @@ func javaScriptLibrary(name string) builtin {
 		return glob
 	case "fs.readdir":
 		return listNames
-	case "console.log", "console.error", "console.warn", "console.info", "console.debug", "console.dir", "console.table",
-		"process.stdout.write", "process.stderr.write":
+	case "console.log", "console.error", "console.warn", "console.info", "console.debug", "console.dir",
+		"console.table", "process.stdout.write", "process.stderr.write":
 		return show
 	case "child_process.exec", "execa.execaCommand", "shelljs.exec":
 		return childShell
@@ -88,8 +89,8 @@ func javaScriptLibrary(name string) builtin {
 		return runSQL
 	case "String", "Array.from", "Promise.all", "util.promisify", "path.normalize", "fs.realpath", "url.fileURLToPath":
 		return identity
-	case "JSON.stringify", "JSON.parse", "Buffer.from", "Object.entries", "Object.values", "Object.fromEntries", "Object.assign",
-		"encodeURIComponent", "btoa", "util.inspect", "URLSearchParams", "dotenv.parse":
+	case "JSON.stringify", "JSON.parse", "Buffer.from", "Object.entries", "Object.values", "Object.fromEntries",
+		"Object.assign", "encodeURIComponent", "btoa", "util.inspect", "URLSearchParams", "dotenv.parse":
 		return carry
 	}
 	return httpClient(name, "axios", "got")

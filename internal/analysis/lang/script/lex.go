@@ -149,7 +149,8 @@ func (l *lexer) lineEnd(nodes []node, closer byte) []node {
 // that ended the line before with prev.
 func (l *lexer) continues(n, prev node) bool {
 	if l.language == JavaScript {
-		return n.is(".", "?", ":", "&&", "||", "??", "+") || n.kind == braces && (prev.kind == parens || prev.is("else", "try"))
+		return n.is(".", "?", ":", "&&", "||", "??", "+") ||
+			n.kind == braces && (prev.kind == parens || prev.is("else", "try"))
 	}
 	return l.language == Ruby && n.is(".")
 }
@@ -183,7 +184,8 @@ func (l *lexer) expectsOperand(before []node, spaced bool) bool {
 	case operator:
 		return !prev.is("++", "--") && (l.language != JavaScript || !prev.is("<"))
 	case word:
-		return prev.isKeyword() || l.bareCalls && prev.text[0] != '$' && (spaced || l.language == Perl) && !isSpace(l.peek(1))
+		return prev.isKeyword() ||
+			l.bareCalls && prev.text[0] != '$' && (spaced || l.language == Perl) && !isSpace(l.peek(1))
 	default:
 		return false
 	}

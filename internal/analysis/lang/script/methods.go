@@ -31,7 +31,8 @@ func (m *machine) method(c call) *object {
 		return result
 	}
 	callee := m.member(o, c.name)
-	if callee.class != plain || callee.texts != nil || callee.implies != nil || m.Language == Ruby && isConstant(c.name) {
+	if callee.class != plain || callee.texts != nil || callee.implies != nil ||
+		m.Language == Ruby && isConstant(c.name) {
 		return callee
 	}
 	return m.opaque(callee, c)
@@ -62,7 +63,8 @@ func (m *machine) classMethod(c call) *object {
 func (m *machine) commonMethod(c call) *object {
 	o := c.receiver
 	switch c.name {
-	case "strip", "rstrip", "lstrip", "trim", "chomp", "toString", "to_s", "encode", "decode", "freeze", "sort", "to_a", "copy":
+	case "strip", "rstrip", "lstrip", "trim", "chomp", "toString", "to_s", "encode", "decode", "freeze", "sort",
+		"to_a", "copy":
 		return o
 	case "format":
 		return m.format(o, c, '{')
@@ -108,7 +110,8 @@ func (m *machine) commonMethod(c call) *object {
 // holding any of it.
 func isSummary(name string) bool {
 	switch name {
-	case "length", "size", "count", "keys", "sections", "returncode", "status", "status_code", "ok", "index", "indexOf", "test", "has", "hexdigest":
+	case "length", "size", "count", "keys", "sections", "returncode", "status", "status_code", "ok", "index",
+		"indexOf", "test", "has", "hexdigest":
 		return true
 	}
 	return strings.HasSuffix(name, "?")
@@ -279,7 +282,8 @@ func show(m *machine, c call) *object {
 }
 
 func isOutput(stream *object) bool {
-	return slices.Contains([]string{"sys.stdout", "sys.stderr", "sys.stdout.buffer", "process.stdout", "process.stderr"}, stream.name)
+	return slices.Contains([]string{"sys.stdout", "sys.stderr", "sys.stdout.buffer", "process.stdout",
+		"process.stderr"}, stream.name)
 }
 
 // dump writes its first argument to the stream in its second, or returns it.

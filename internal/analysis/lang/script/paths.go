@@ -43,7 +43,8 @@ func (m *machine) joinPaths(components ...*object) *object {
 }
 
 func isAbsolute(v Value) bool {
-	return len(v) > 0 && (v[0].Kind == Temp || v[0] == Part{Env, "HOME"} || v[0] == Part{Env, "PWD"} || strings.HasPrefix(v[0].Text, "/"))
+	return len(v) > 0 && (v[0].Kind == Temp || v[0] == Part{Env, "HOME"} || v[0] == Part{Env, "PWD"} ||
+		strings.HasPrefix(v[0].Text, "/"))
 }
 
 // appendPath joins components with slashes, whatever they start with.

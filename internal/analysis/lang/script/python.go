@@ -14,8 +14,8 @@ func pythonLibrary(name string) builtin {
 		return writeFile
 	case "open", "io.open", "codecs.open", "gzip.open", "aiofiles.open":
 		return open
-	case "pandas.read_csv", "pandas.read_json", "pandas.read_excel", "pandas.read_parquet", "pandas.read_table", "pandas.read_pickle",
-		"polars.read_csv", "polars.read_parquet", "numpy.load", "numpy.loadtxt":
+	case "pandas.read_csv", "pandas.read_json", "pandas.read_excel", "pandas.read_parquet", "pandas.read_table",
+		"pandas.read_pickle", "polars.read_csv", "polars.read_parquet", "numpy.load", "numpy.loadtxt":
 		return readFileOrURL
 	case "dotenv.dotenv_values":
 		return readDotenv
@@ -54,13 +54,15 @@ func pythonLibrary(name string) builtin {
 	case "os.getenv":
 		return getenv
 	case "print", "pprint.pprint", "pprint.pp", "sys.stdout.write", "sys.stderr.write", "sys.stdout.buffer.write",
-		"sys.stdout.writelines", "sys.exit", "logging.info", "logging.warning", "logging.error", "click.echo", "rich.print":
+		"sys.stdout.writelines", "sys.exit", "logging.info", "logging.warning", "logging.error", "click.echo",
+		"rich.print":
 		return show
 	case "json.dump", "yaml.dump", "yaml.safe_dump", "shutil.copyfileobj":
 		return dump
 	case "os.system":
 		return runCommand
-	case "subprocess.run", "subprocess.call", "subprocess.check_call", "subprocess.Popen", "asyncio.create_subprocess_shell":
+	case "subprocess.run", "subprocess.call", "subprocess.check_call", "subprocess.Popen",
+		"asyncio.create_subprocess_shell":
 		return subprocess
 	case "os.popen", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput":
 		return captureCommand
@@ -76,9 +78,11 @@ func pythonLibrary(name string) builtin {
 		return request
 	case "urllib.request.urlretrieve":
 		return downloadFile
-	case "socket.create_connection", "socket.socket", "http.client.HTTPConnection", "http.client.HTTPSConnection", "smtplib.SMTP":
+	case "socket.create_connection", "socket.socket", "http.client.HTTPConnection", "http.client.HTTPSConnection",
+		"smtplib.SMTP":
 		return connect
-	case "sqlite3.connect", "duckdb.connect", "sqlalchemy.create_engine", "psycopg2.connect", "psycopg.connect", "pymongo.MongoClient":
+	case "sqlite3.connect", "duckdb.connect", "sqlalchemy.create_engine", "psycopg2.connect", "psycopg.connect",
+		"pymongo.MongoClient":
 		return openDatabase
 	case "boto3.client", "boto3.resource", "boto3.Session().client", "boto3.Session().resource":
 		return cloudClient
@@ -90,12 +94,12 @@ func pythonLibrary(name string) builtin {
 		return readFromHome(".netrc")
 	case "boto3.Session().get_credentials", "boto3.session.Session().get_credentials":
 		return readFromHome(".aws/credentials")
-	case "str", "dict", "compile", "os.fspath", "os.path.abspath",
-		"os.path.realpath", "os.path.normpath", "shlex.quote", "sqlalchemy.text", "text", "textwrap.dedent":
+	case "str", "dict", "compile", "os.fspath", "os.path.abspath", "os.path.realpath", "os.path.normpath",
+		"shlex.quote", "sqlalchemy.text", "text", "textwrap.dedent":
 		return identity
-	case "repr", "bytes", "next", "enumerate", "zip", "json.dumps", "json.loads", "json.load", "yaml.safe_load", "yaml.load",
-		"tomllib.load", "base64.b64encode", "base64.b64decode", "urllib.parse.urlencode", "urllib.parse.quote",
-		"re.findall", "re.search", "re.match", "re.sub", "csv.reader":
+	case "repr", "bytes", "next", "enumerate", "zip", "json.dumps", "json.loads", "json.load", "yaml.safe_load",
+		"yaml.load", "tomllib.load", "base64.b64encode", "base64.b64decode", "urllib.parse.urlencode",
+		"urllib.parse.quote", "re.findall", "re.search", "re.match", "re.sub", "csv.reader":
 		return carry
 	}
 	return httpClient(name, "requests", "httpx", "requests.Session()", "httpx.Client()")

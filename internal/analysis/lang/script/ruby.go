@@ -2,7 +2,8 @@ package script
 
 func rubyLibrary(name string) builtin {
 	switch name {
-	case "File.delete", "File.unlink", "FileUtils.rm", "FileUtils.rm_f", "FileUtils.remove", "FileUtils.remove_file", "rm", "rm_f":
+	case "File.delete", "File.unlink", "FileUtils.rm", "FileUtils.rm_f", "FileUtils.remove", "FileUtils.remove_file",
+		"rm", "rm_f":
 		return removeAll
 	case "FileUtils.rm_rf", "FileUtils.rm_r", "FileUtils.rmtree", "FileUtils.remove_dir", "FileUtils.remove_entry",
 		"FileUtils.remove_entry_secure", "rm_rf", "rm_r":
@@ -13,7 +14,8 @@ func rubyLibrary(name string) builtin {
 		return copyFile
 	case "File.write", "File.binwrite", "IO.write", "File.truncate":
 		return writeFile
-	case "File.read", "File.binread", "File.readlines", "File.foreach", "IO.read", "IO.readlines", "IO.foreach", "YAML.load_file":
+	case "File.read", "File.binread", "File.readlines", "File.foreach", "IO.read", "IO.readlines", "IO.foreach",
+		"YAML.load_file":
 		return readFile
 	case "File.open", "File.new", "open":
 		return open
@@ -39,7 +41,8 @@ func rubyLibrary(name string) builtin {
 		return glob
 	case "Dir.children", "Dir.entries":
 		return listNames
-	case "puts", "print", "p", "pp", "printf", "warn", "abort", "STDOUT.puts", "STDOUT.write", "STDERR.puts", "$stdout.puts", "$stdout.write", "$stderr.puts":
+	case "puts", "print", "p", "pp", "printf", "warn", "abort", "STDOUT.puts", "STDOUT.write", "STDERR.puts",
+		"$stdout.puts", "$stdout.write", "$stderr.puts":
 		return show
 	case "system", "exec", "spawn", "sh", "Kernel.system", "Process.spawn":
 		return runCommand
@@ -55,7 +58,8 @@ func rubyLibrary(name string) builtin {
 		return openDatabase
 	case "URI", "URI.parse", "String":
 		return identity
-	case "JSON.generate", "JSON.pretty_generate", "JSON.dump", "JSON.parse", "YAML.load", "YAML.dump", "Base64.encode64", "Base64.strict_encode64":
+	case "JSON.generate", "JSON.pretty_generate", "JSON.dump", "JSON.parse", "YAML.load", "YAML.dump",
+		"Base64.encode64", "Base64.strict_encode64":
 		return carry
 	}
 	return httpClient(name, "Net.HTTP", "HTTParty", "Faraday", "RestClient")

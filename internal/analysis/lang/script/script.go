@@ -10,7 +10,8 @@ package script
 
 import (
 	"errors"
-	"strings"
+
+	"example.com/pawl/internal/analysis/strs"
 )
 
 // Limits, far above what programs written by hand need.
@@ -96,7 +97,7 @@ type Source struct {
 // limit of nesting or work; text that is not a valid program yields whatever
 // can be read from it.
 func Scan(p Program) ([]Action, error) {
-	source := strings.ReplaceAll(strings.TrimPrefix(p.Source, "\ufeff"), "\r\n", "\n")
+	source := strs.Clean(p.Source)
 	l := lexer{syntax: syntaxOf(p.Language), src: source}
 	nodes := l.program()
 	if l.tooDeep {

@@ -11,7 +11,8 @@ import (
 func statements(nodes []node) iter.Seq[[]node] {
 	return func(yield func([]node) bool) {
 		for len(nodes) > 0 {
-			for at(nodes, 0).is("export", "default", "async", "static", "public", "private") && at(nodes, 1).kind == word {
+			for at(nodes, 0).is("export", "default", "async", "static", "public", "private") &&
+				at(nodes, 1).kind == word {
 				nodes = nodes[1:]
 			}
 			end, skip := statementEnd(nodes)
@@ -31,7 +32,8 @@ func statementEnd(nodes []node) (end, skip int) {
 		switch {
 		case n.endsStatement():
 			return i, 1
-		case hasBody && n.kind == braces && (i == 1 || prev.kind == parens || head.is("sub")) && next.kind == word && !next.is("and", "or", "if", "for"):
+		case hasBody && n.kind == braces && (i == 1 || prev.kind == parens || head.is("sub")) && next.kind == word &&
+			!next.is("and", "or", "if", "for"):
 			return i + 1, 0
 		case hasBody && n.kind == braces && prev.kind == parens && next.is("if", "for"):
 			return i + 1, 0
@@ -120,7 +122,8 @@ func (m *machine) statement(s []node) *object {
 
 // simple runs a statement without a body, and its trailing condition or loop.
 func (m *machine) simple(s []node) *object {
-	if i := find(s, "if", "unless", "while", "until", "for", "foreach"); i > 0 && (m.Language == Ruby || m.Language == Perl) {
+	if i := find(s, "if", "unless", "while", "until", "for", "foreach"); i > 0 &&
+		(m.Language == Ruby || m.Language == Perl) {
 		m.control(s[i], nil, s[i+1:], s[:i])
 		return &object{}
 	}

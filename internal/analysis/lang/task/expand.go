@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"example.com/pawl/internal/analysis/strs"
 )
 
 // expand replaces make's references in text. A variable that the file does
@@ -41,7 +43,7 @@ func (m *makefile) reference(text string) string {
 	name, substitution, _ := strings.Cut(m.expand(text), ":")
 	value, ok := m.vars[name]
 	if !ok {
-		if name == "" || strings.ContainsFunc(name, func(r rune) bool { return !isName(r) }) {
+		if name == "" || strings.ContainsFunc(name, func(r rune) bool { return !strs.InName(r) }) {
 			return unknown
 		}
 		return "${" + name + "}"
@@ -54,10 +56,6 @@ func (m *makefile) reference(text string) string {
 		return m.replace(from, to, value)
 	}
 	return value
-}
-
-func isName(r rune) bool {
-	return 'a' <= r|0x20 && r|0x20 <= 'z' || '0' <= r && r <= '9' || r == '_'
 }
 
 func (m *makefile) function(name, text string) string {

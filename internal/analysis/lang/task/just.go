@@ -3,6 +3,8 @@ package task
 import (
 	"slices"
 	"strings"
+
+	"example.com/pawl/internal/analysis/strs"
 )
 
 const justQuotes = "'\"`"
@@ -14,7 +16,7 @@ func Just(text string, args []string, open Open) ([]string, error) {
 	j.read(text)
 	for ; len(args) > 0 && strings.Contains(args[0], "="); args = args[1:] {
 		name, value, _ := strings.Cut(args[0], "=")
-		j.vars[name] = quote(value)
+		j.vars[name] = strs.Quote(value)
 	}
 	if len(args) == 0 {
 		args = []string{j.first}
@@ -131,7 +133,8 @@ func (j *justfile) addBody(body []string, locals map[string]string) {
 		body[i] = j.interpolate(strings.TrimPrefix(line, indent), locals)
 	}
 	if interpreter, ok := strings.CutPrefix(body[0], "#!"); ok {
-		j.commands = append(j.commands, interpreter+" <<'END_OF_RECIPE'\n"+strings.Join(body[1:], "\n")+"\nEND_OF_RECIPE")
+		j.commands = append(j.commands,
+			interpreter+" <<'END_OF_RECIPE'\n"+strings.Join(body[1:], "\n")+"\nEND_OF_RECIPE")
 		return
 	}
 	for _, line := range body {
@@ -160,7 +163,8 @@ func (j *justfile) evaluate(expression string, locals map[string]string) string 
 		return ""
 	}
 	if i := indexOutside(expression, "+/", justQuotes); i >= 0 {
-		return j.evaluate(expression[:i], locals) + strings.Trim(expression[i:i+1], "+") + j.evaluate(expression[i+1:], locals)
+		return j.evaluate(expression[:i], locals) + strings.Trim(expression[i:i+1], "+") +
+			j.evaluate(expression[i+1:], locals)
 	}
 	if value, ok := locals[expression]; ok {
 		j.spend(value)

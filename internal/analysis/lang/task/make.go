@@ -6,13 +6,17 @@ import (
 )
 
 // Make returns the commands that make would run for args, its goals and
-// NAME=value operands. Each runs in a shell of its own.
-func Make(text string, args []string, open Open) ([]string, error) {
+// NAME=value operands. Each runs in a shell of its own. Exported names the variables
+// that are known to be in the environment.
+func Make(text string, args, exported []string, open Open) ([]string, error) {
 	m := makefile{
 		open:    open,
 		vars:    map[string]string{"MAKE": "make", "RM": "rm -f", "CURDIR": "$${PWD}", "CC": "cc", "CXX": "c++"},
 		fixed:   map[string]bool{},
 		targets: map[string]*target{},
+	}
+	for _, name := range exported {
+		m.vars[name] = "$${" + name + "}"
 	}
 	var goals []string
 	for _, arg := range args {

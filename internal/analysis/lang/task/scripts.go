@@ -2,8 +2,10 @@ package task
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"example.com/pawl/internal/analysis/strs"
 	"example.com/pawl/internal/jsonvalue"
 )
 
@@ -20,13 +22,8 @@ func Scripts(packageJSON, name string, args []string) ([]string, error) {
 		return nil, nil
 	}
 	for _, arg := range args {
-		words = append(words, quote(arg))
+		words = append(words, strs.Quote(arg))
 	}
-	var commands []string
-	for _, command := range []string{scripts.Get("pre" + name).Str(), strings.Join(words, " "), scripts.Get("post" + name).Str()} {
-		if command != "" {
-			commands = append(commands, command)
-		}
-	}
-	return commands, nil
+	commands := []string{scripts.Get("pre" + name).Str(), strings.Join(words, " "), scripts.Get("post" + name).Str()}
+	return slices.DeleteFunc(commands, func(command string) bool { return command == "" }), nil
 }

@@ -7,6 +7,8 @@ package task
 import (
 	"errors"
 	"strings"
+
+	"example.com/pawl/internal/analysis/strs"
 )
 
 // Limits, far above what files written by hand need.
@@ -50,7 +52,7 @@ func (b *budget) result(commands []string) ([]string, error) {
 
 // lines splits text into lines. One that ends in a backslash stays joined to the next.
 func lines(text string) []string {
-	text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
+	text = strs.Clean(text)
 	var all []string
 	start := 0
 	for i := range len(text) {
@@ -99,5 +101,3 @@ func firstWord(s string) (first, rest string) {
 	}
 	return s, ""
 }
-
-func quote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }

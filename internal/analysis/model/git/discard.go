@@ -46,7 +46,7 @@ func (g command) scopes(pathspecs []string, verb string) []scope {
 // scopeOf returns what one pathspec selects, or more.
 func (g command) scopeOf(spec string) scope {
 	p := g.Resolve(spec, false).Path
-	if rest, ok := strings.CutPrefix(spec, ":/"); ok {
+	if rest, ok := strings.CutPrefix(strings.Replace(spec, ":(top)", ":/", 1), ":/"); ok {
 		p = path.Join(g.repo.Root, rest)
 	} else if strings.HasPrefix(spec, ":(") { // such as :(icase) or :(glob)
 		p = g.repo.Root
@@ -64,6 +64,9 @@ func (g command) scopeOf(spec string) scope {
 
 // changesWhere returns the changes in some scopes for which goes is true.
 func (g command) changesWhere(scopes []scope, goes func(gitstate.Change) bool) []gitstate.Change {
+	for _, s := range scopes {
+		g.repo.Expect(s.path)
+	}
 	var found []gitstate.Change
 	for _, s := range scopes {
 		for _, c := range g.repo.Changes(s.path) {

@@ -56,11 +56,15 @@ func (g command) unignored(p string) bool {
 	return isIn(g.Disk.OnDisk(list)) && (g.Disk.KindOf(list) == site.Absent || !isIn(g.Disk.Content(list)))
 }
 
-// commitWritten reports the secrets that the call has written to files that git does not ignore.
+// commitWritten reports the secrets that the call has written or moved to files that git does not ignore.
 func (g command) commitWritten(dir effect.File) {
 	for p, e := range g.Disk.EntriesIn(dir) {
-		if slices.ContainsFunc(e.Content.Taints, value.IsSecret) && !g.repo.Ignores(p) {
-			g.Reveal(e.Content, effect.ToCommit, effect.Request{})
+		content := e.Content
+		if e.Source != nil && e.Kind == site.Regular {
+			content = value.Opaque(content, g.Disk.OnDisk(*e.Source))
+		}
+		if slices.ContainsFunc(content.Taints, value.IsSecret) && !g.repo.Ignores(p) {
+			g.Reveal(content, effect.ToCommit, effect.Request{})
 		}
 	}
 }

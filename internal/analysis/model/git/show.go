@@ -58,7 +58,7 @@ func (g command) isUnknownSecret(p string) bool {
 func (g command) compare() {
 	whole := !slices.ContainsFunc(g.Rest(), func(a program.Arg) bool { return a.Text != "HEAD" })
 	if g.repo != nil && whole && g.Has("--name-only") && g.Has("--diff-filter=U") {
-		g.Print(value.Value{Text: effect.Hole, Load: value.Defer(g.listConflicts)})
+		g.Print(value.Later(g.listConflicts))
 		return
 	}
 	if whole && g.hasOnly("--quiet --exit-code") && g.Has("--quiet --exit-code") &&
@@ -140,9 +140,9 @@ func (g command) tell() {
 		(g.Has("--abbrev-ref") || g.Command == "symbolic-ref") && slices.Contains(g.Words, "HEAD"):
 		g.Print(value.Literal(r.Branch() + "\n"))
 	case g.Command == "branch" && !g.Has("--remotes --format --contains --no-merged -a --all -v"):
-		g.Print(value.Value{Text: effect.Hole, Load: value.Defer(g.listBranches)})
+		g.Print(value.Later(g.listBranches))
 	case g.Command == "ls-files" && g.tree.Path == r.Root && !slices.ContainsFunc(g.Words, effect.HasHole):
-		g.Print(value.Value{Text: effect.Hole, Load: value.Defer(g.listTracked)})
+		g.Print(value.Later(g.listTracked))
 	default:
 		g.Print(value.Opaque())
 	}
