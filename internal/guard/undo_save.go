@@ -68,13 +68,17 @@ func (x *exchange) undoID() string {
 	return policy.Digest(x.input)
 }
 
+func (x *exchange) sessionCall(id, tool, summary string) undo.Call {
+	return undo.Call{
+		Project: x.World.Project(), Agent: x.event.Client.Name, Session: x.event.SessionID,
+		ID: id, Tool: tool, Summary: summary,
+	}
+}
+
+// undoCall describes the event's own call to the undo store.
 func (x *exchange) undoCall() undo.Call {
 	const longest = 200
-	e := x.event
-	call := undo.Call{
-		Project: x.World.Project(), Agent: e.Client.Name, Session: e.SessionID,
-		ID: x.undoID(), Tool: e.ToolName, Summary: e.ToolName,
-	}
+	call := x.sessionCall(x.undoID(), x.event.ToolName, x.event.ToolName)
 	if command := x.finalInput().Get("command").Str(); command != "" {
 		call.Summary = x.Redactor.Strict().Head(command, longest)
 	}
@@ -129,7 +133,7 @@ func (x *exchange) tellUnsaved(coverage undo.Coverage, err error) {
 }
 
 func changesExisting(e *effect.Effect) bool {
-	if e.Kind != effect.Writes && e.Kind != effect.Deletes || e.Creates || e.Place == effect.InTemp || e.Local() == "" {
+	if e.Kind != effect.Writes && e.Kind != effect.Deletes || e.Creates || e.Place == effect.InTemp {
 		return false
 	}
 	info, err := os.Lstat(e.Local())
@@ -190,11 +194,7 @@ func (x *exchange) undoably(ctx context.Context, name string, paths []string, ru
 		run()
 		return
 	}
-	e := x.event
-	call := undo.Call{
-		Project: x.World.Project(), Agent: e.Client.Name, Session: e.SessionID,
-		ID: cmp.Or(e.ToolUseID, "turn") + "/" + name, Tool: "format", Summary: "format " + name,
-	}
+	call := x.sessionCall(cmp.Or(x.event.ToolUseID, "turn")+"/"+name, "format", "format "+name)
 	var scope undo.Scope
 	for _, path := range paths {
 		scope.Targets = append(scope.Targets, undo.Target{Path: path})
