@@ -138,3 +138,20 @@ func TestALedgerWithoutItsWholeJournalIsDamaged(t *testing.T) {
 		wantError(t, second(Open(path).Reserve(t.Context(), time.Now(), Call{}, pay("c", 1))), "is damaged", want)
 	}
 }
+
+// A journal that is damaged in one place holds what it did, or is refused.
+func FuzzJournal(f *testing.F) {
+	f.Add([]byte("900"), uint16(40), []byte{1})
+	f.Fuzz(func(t *testing.T, value []byte, at uint16, damage []byte) {
+		disk, want := emptyJournal(), Records{{'x'}: {append(value, '.'), Never}}
+		entry, fits := must(readJournal(disk, 1)).entry(want)
+		if !fits {
+			return
+		}
+		copy(disk, entry)
+		copy(disk[int(at)%journalSize:], damage)
+		if j, err := readJournal(disk, 1); err == nil && !sameRecords(j.records, want) || err != nil && !isDamage(err) {
+			t.Errorf("got %v, %v", j, err)
+		}
+	})
+}

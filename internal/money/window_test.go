@@ -66,3 +66,15 @@ func TestTimesAreNeverEarly(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func FuzzEnd(f *testing.F) {
+	f.Add(int64(1_800_000_000), uint8(0))
+	zones := []string{"America/Santiago", "Australia/Lord_Howe", "Pacific/Apia", "Africa/Casablanca", "UTC"}
+	f.Fuzz(func(t *testing.T, seconds int64, choice uint8) {
+		spent := time.Unix(seconds%(1<<33), 0)
+		w := Window{Period: []Period{Day, Week, Month}[choice%3], Zone: zones[int(choice)%len(zones)]}
+		if end, frees := w.End(spent); !frees || !end.After(spent) || end.Sub(spent) > 33*24*time.Hour {
+			t.Errorf("%+v: what is spent at %v is freed at %v", w, spent, end)
+		}
+	})
+}

@@ -76,6 +76,10 @@ func TestPatternsThatWouldFillTheMemoryAreRefused(t *testing.T) {
 func FuzzCompile(f *testing.F) {
 	f.Add(capText + "over = \"clamp\"\nstops = [{ amount = 750 }, \"ls\"]")
 	f.Add(withinTotal)
+	f.Add(`mode = "watch"
+undo = { keep = "1d", max_mb = 5 }
+budget = [{ id = "b", tool = "pay", sum = "n", max = 5, window = "week", zone = "UTC", over = "ask", release = "true" }]
+program = [{ name = "npm", does = "query", options = "-e|--env=", command = [{ name = ["publish"], uploads = "1+" }] }]`)
 	f.Add("[packs]\ngit.x = \"off\"\n[[exception]]\nrule = \"a\"\nruns = \"b\"\nreason = \"c\"\nexpires = 2030-01-01")
 	f.Fuzz(func(t *testing.T, text string) {
 		if _, err := Compile([]Source{source(Project, text)}, TrustAll); err != nil {

@@ -432,7 +432,9 @@ func FuzzText(f *testing.F) {
 	f.Add(token+" a://b:c@d", "A_KEY=\"x y z 123\"\nB=a://u:p@h/?token=1")
 	f.Add(pem("PRIVATE KEY", "\n")+` curl -u a:b --token "x\" PASSWORD='`, "PASSWORD=abc")
 	f.Add("a/.env-2-A_TOKEN=a,b1c2d3e4f5\nsecrets.yml:3: api_key: 'x'", "# A_KEY=/a/b\nDB=a;Password=b\r")
+	f.Add(`<key>API key</key>\n<td>Some("q7W2eR9tY4uI1oP8") {"kty":"a","d":"b"} %3Ftoken%3Da u:p@tcp( key=1`, "\xff\xfeA\x00=\x00")
 	f.Fuzz(func(t *testing.T, text, env string) {
+		Keys(env)
 		s := scan{text: text}
 		var n needles
 		n.read(".env", env)

@@ -250,8 +250,33 @@ func TestWhatCountsAsALoss(t *testing.T) {
 		d := newDesk(t, "a")
 		maker.Changes = []tree.Change{{Path: filepath.Join(d.project, "a"), After: version('1')}}
 		d.must(d.Append(&maker))
-		if got := Sentence(d.Losses(d.play(d.whole(), "a")), d.project, 9); got != "deleted a" {
+		step := &Step{Call: Call{Session: "s"}}
+		step.Surprises.Files = []tree.Change{{Path: d.at("a"), Before: version('1')}}
+		if got := Sentence(d.Losses(step), d.project, 9); got != "deleted a" {
 			t.Errorf("a file that %+v made: got %q", maker.Call, got)
 		}
+	}
+}
+
+func TestOnlyObjectsThatHaveGoneAreNotedAsPruned(t *testing.T) {
+	d := newDesk(t, ".git/objects/ab/gone", ".git/objects/ab/changed", ".git/description")
+	d.play(d.whole(), ".git/objects/ab/gone; .git/objects/ab/changed=1; .git/description")
+	if steps, _ := d.Steps(time.Time{}); len(steps) != 2 || steps[0].Kind != Pruned || len(steps[0].Changes) != 1 {
+		t.Errorf("got %+v", steps[0])
+	}
+}
+
+func TestACallThatRanOnlyAMomentAfterALongPromptDoubtsOlderChanges(t *testing.T) {
+	t.Parallel()
+	for took, want := range map[time.Duration]string{0: "changed a", time.Millisecond: "changed a?"} {
+		d := newDesk(t, "a")
+		d.open(d.whole())
+		time.Sleep(20 * time.Millisecond)
+		d.write("a", "new")
+		if took > 0 {
+			time.Sleep(endSlack + 20*time.Millisecond)
+		}
+		d.end(Ending{Took: took})
+		d.recorded(want)
 	}
 }

@@ -15,6 +15,9 @@ import (
 // abandonedAfter is the age at which an open call is taken to be that of a client that has died.
 const abandonedAfter = 15 * time.Minute
 
+// endSlack allows for starting the hook that ends a call, and for clocks that differ.
+const endSlack = 2 * time.Second
+
 // An Ending is what is known of how a call ended.
 type Ending struct {
 	Session, ID string
@@ -37,8 +40,7 @@ func (s *Store) End(ctx context.Context, e Ending, record Recorder) error {
 	}
 	how := closing{kind: Called, stayOpen: e.Lingers || c.lastPID > 0 && hasOrphans(c.lastPID, c.watches)}
 	if e.Took > 0 {
-		const slack = 2 * time.Second // for starting this hook, and for clocks that differ
-		how.ranFrom = time.Now().Add(-e.Took - slack)
+		how.ranFrom = time.Now().Add(-e.Took - endSlack)
 	}
 	if err := s.finish(ctx, c, how, record); err != nil || !how.stayOpen {
 		return err

@@ -104,9 +104,6 @@ func (s *Store) Losses(step *Step) []Item {
 
 func destroyedFiles(step *Step, blobs *blob.Store) (losses []Item) {
 	const maxCompared = 200
-	if len(step.Surprises.Files) == 0 {
-		return nil
-	}
 	moved := make(map[blob.Ref]bool)
 	for _, c := range step.Changes {
 		moved[c.After.Content] = true

@@ -432,7 +432,10 @@ func FuzzStep(f *testing.F) {
 		if diff := cmp.Diff(step, decodeStep(codec.NewReader(w), time.Time{})); diff != "" {
 			t.Error(diff)
 		}
-		Summarize(step.Changes, step.Refs)
+		Sentence(Summarize(step.Changes, step.Refs), step.Project, 9)
+		for _, c := range step.Changes {
+			splitRef(c.Path)
+		}
 	})
 }
 

@@ -273,10 +273,7 @@ func (s *Store) Secure(ref Ref) error {
 		return err
 	}
 	ids, err := s.chunks(ref)
-	if ref.Size > ChunkSize {
-		ids = append(ids, ref.ID)
-	}
-	for _, id := range ids {
+	for _, id := range slices.Compact(append(ids, ref.ID)) { // with their list, if they have one
 		err = errors.Join(err, Sync(s.path(id)))
 	}
 	return err

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -113,5 +114,17 @@ func TestASweepKnowsLinksAndStrays(t *testing.T) {
 	err = census.Sweep()
 	if left, _ := os.ReadDir(filepath.Join(s.Dir, "00")); err != nil || len(left) != 2 {
 		t.Errorf("got %v, and %v is left", err, left)
+	}
+}
+
+func TestALinkTakesRoomOnlyOnceItsFileHasGone(t *testing.T) {
+	s, buffer, file := &Store{Dir: t.TempDir(), Room: 1 << 30}, make([]byte, ChunkSize), openText(t, "text")
+	ref, _ := s.Link(t.Context(), file, buffer)
+	for _, want := range []int64{0, block} {
+		census, _ := s.Census()
+		if !census.Mark(ref) || census.Marked() != want && runtime.GOOS != "windows" {
+			t.Errorf("it takes %d bytes, want %d", census.Marked(), want)
+		}
+		_ = os.Remove(file.Name())
 	}
 }

@@ -123,8 +123,8 @@ func (c *Census) Sweep() error {
 			_ = os.Remove(path) // it is tried again next time
 		}
 	}
-	return c.store.each(func(_ fs.DirEntry, path string, k key, named bool) {
-		if o, listed := c.objects[k]; named && listed && !o.marked {
+	return c.store.each(func(_ fs.DirEntry, path string, k key, _ bool) {
+		if o, listed := c.objects[k]; listed && !o.marked {
 			_ = os.Remove(path) // likewise
 		}
 	})

@@ -49,9 +49,9 @@ func Holds(path string) bool {
 
 // InObjects reports whether a path is part of a repository's object database.
 func InObjects(path string) bool {
-	_, rest, ok := Split(path)
-	return ok && (rest == "objects" || strings.HasPrefix(rest, "objects/") ||
-		strings.HasPrefix(rest, "modules/") && strings.Contains(rest+"/", "/objects/") && !isRefOrLog(rest))
+	_, rest, _ := Split(path)
+	return strings.HasPrefix(rest+"/", "objects/") ||
+		strings.HasPrefix(rest, "modules/") && strings.Contains(rest+"/", "/objects/") && !isRefOrLog(rest)
 }
 
 func isRefOrLog(rest string) bool { return strings.Contains("/"+rest, "/refs/") }
@@ -124,7 +124,7 @@ func Worktrees(common string) []string {
 	linked, _ := os.ReadDir(filepath.Join(common, "worktrees")) // most repositories have none
 	for _, entry := range linked {
 		marker := follow(filepath.Join(common, "worktrees", entry.Name(), "gitdir"))
-		if marker != "" && follow(marker) != "" {
+		if follow(marker) != "" {
 			roots = append(roots, filepath.Dir(marker))
 		}
 	}

@@ -150,3 +150,16 @@ func TestWhatIsNotInGitsFormatsIsPassedOver(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func FuzzPathsAndRefs(f *testing.F) {
+	f.Add("/p/.git/modules/a/objects/ab/cd")
+	f.Add("# pack-refs\n1 refs/heads/a\n0 1 made\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		if dir, _, ok := Split(text); ok && !strings.HasPrefix(text, dir) || IsObject(text) && !ok {
+			t.Errorf("%q is split at %q", text, dir)
+		}
+		if lines := strings.Count(text, "\n") + 1; len(ParsePackedRefs(text)) > lines || len(ParseReflog(text)) > lines {
+			t.Error("there are more entries than lines")
+		}
+	})
+}

@@ -26,7 +26,7 @@ func Load(store *undo.Store, since time.Time) (History, error) {
 	// An undo counts unless it was undone in its turn, so the newest is looked at first.
 	undone := make(map[int64]bool)
 	for _, step := range slices.Backward(steps) {
-		if step.Kind == undo.Completed && !undone[step.Began.UnixNano()] {
+		if !undone[step.Began.UnixNano()] {
 			for _, ended := range step.Undid {
 				undone[ended.UnixNano()] = true
 			}

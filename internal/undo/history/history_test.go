@@ -119,6 +119,8 @@ func TestADiffOfSecretsOrOfWhatCannotBeRead(t *testing.T) {
 		{"/p/.env", file("abcd==\nword\ndb.pass=1"), "\n+[hidden]\n+[hidden]\n+db.pass=[hidden]\n\\ No newline"},
 		{"/p/secrets.yml", file("a: 1\n"), "+[hidden]"},
 		{"/p/.npmrc", file("a\n"), "+[hidden]"},
+		{"/home/dev/.kube/config", file("a\n"), "+[hidden]"},
+		{"/home/dev/.config/gh/hosts.yml", file("a\n"), "+[hidden]"},
 		{"/home/dev/.ssh/work", file("a\n"), "+[hidden]"},
 	} {
 		f := d.Diff(tree.Change{Path: filepath.FromSlash(c.path), After: c.after})

@@ -254,3 +254,16 @@ func TestObjectsComeBackOnlyToTheRepositoryThatIsPutBack(t *testing.T) {
 	s.holds("inner/.git/objects/ab/cd", "gone")
 	s.holds("src/objects/mine", "the person's")
 }
+
+func TestObjectsAreWrittenBeforeWhatNamesThem(t *testing.T) {
+	s := newScene(t)
+	s.write(".git/HEAD", "a commit")
+	s.write(".git/objects/ab/cd", "the commit")
+	step := s.call(s.whole(), func() { s.remove(".git") })
+	s.must(os.RemoveAll(filepath.Join(s.store.Dir(), "objects")))
+	// Failures are listed in the order of the attempts.
+	result, err := apply(s.plan(steps(step)))
+	if err != nil || len(result.Failed) != 2 || result.Failed[1].Path != s.path(".git/HEAD") {
+		t.Errorf("got %+v, %v", result.Failed, err)
+	}
+}

@@ -62,7 +62,7 @@ func (s *scan) firstAtRisk() string {
 func (s *scan) saveAll(ctx context.Context) error {
 	const perWorker = 8
 	if len(s.unread) == 0 {
-		return nil
+		return nil // without the cost of a buffer
 	}
 	s.sortUnread()
 	var mu sync.Mutex

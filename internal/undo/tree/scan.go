@@ -203,12 +203,6 @@ func (s *scan) names(dir string, reread bool) ([]string, error) {
 
 // describe adds the entry for a name to a listing.
 func (s *scan) describe(l listing, dir, name string, old entry, now info) listing {
-	if old != nil && old.has(immutable) {
-		now.stamp = now.identity
-	}
-	if old != nil && old.stamp() == now.stamp && !s.due(old) && !s.reconsider {
-		return append(l, old...)
-	}
 	path := s.path(dir, name)
 	if now.kind == Ignored || dir != top && s.ignores(path, old, now) {
 		return l.add(name, uint64(now.kind), 0, State{Kind: Ignored})

@@ -143,6 +143,23 @@ def test_a_hung_guard_refuses_even_a_call_that_overfills_the_pipe(tmp_path):
     assert "closed" in decision_of(look_up, "A1").reason
 
 
+def test_a_call_or_a_result_past_the_limit_of_size_is_stopped_and_the_guard_goes_on(shop):
+    look_up, huge = wrapped(shop)[0], "x" * (64 << 20)
+    assert "larger than 64 MiB" in decision_of(look_up, huge).reason
+    with pytest.raises(Withheld):
+        shop.guard.wrap("look", lambda: huge)()
+    look_up("A1")
+
+
+def test_with_a_damaged_ledger_nothing_is_paid(tmp_path):
+    shop = Shop(tmp_path)
+    look_up, refund = wrapped(shop)
+    look_up("small")
+    (tmp_path / "ledger.db").write_text("")
+    assert "is damaged" in decision_of(refund, "small", 100).reason
+    shop.guard.close()
+
+
 def test_a_result_that_cannot_be_checked_is_withheld(shop):
     with pytest.raises(Withheld):
         shop.guard.wrap("look", lambda: shop.kill_for_good() or TOKEN)()

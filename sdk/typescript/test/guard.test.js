@@ -122,6 +122,22 @@ test("a result that cannot be checked is withheld", async (t) => {
   await assert.rejects(guard.wrap("look", () => killForGood() ?? token)(), Withheld);
 });
 
+test("a call or a result past the limit of size is stopped, and the guard goes on", async (t) => {
+  const { guard, lookUp } = await open(t);
+  const huge = "x".repeat(64 << 20);
+  assert.match((await decisionOf(lookUp(huge))).reason, /larger than 64 MiB/);
+  await assert.rejects(guard.wrap("look", () => huge)(), Withheld);
+  await lookUp("A1");
+});
+
+test("with a damaged ledger nothing is paid", async (t) => {
+  const { lookUp, refund, paid, dir } = await open(t);
+  await lookUp("small");
+  writeFileSync(join(dir, "ledger.db"), "");
+  assert.match((await decisionOf(refund("small", 100))).reason, /is damaged/);
+  assert.deepEqual(paid, []);
+});
+
 test("a closed guard refuses every call", async (t) => {
   const { guard, lookUp, pid } = await open(t);
   await guard.close();
