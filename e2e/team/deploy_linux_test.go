@@ -232,8 +232,8 @@ func TestWorkstationsBehindATLSProxy(t *testing.T) {
 	stations := map[string]*harness.Machine{"ann": harness.New(t), "bo": harness.New(t)}
 	for name, m := range stations {
 		m.Env = append(m.Env, "PAWL_TOKEN="+addToken(c.Machine, name))
-		if out := m.Run(m.Command("pawl", "join", url)); out.ExitCode == 0 {
-			t.Fatal("joined a server whose certificate nobody vouches for")
+		if out := m.Run(m.Command("pawl", "join", url)); out.ExitCode == 0 || !strings.Contains(out.Stderr, "--ca") {
+			t.Fatalf("joining a server whose certificate nobody vouches for gave %+v", out)
 		}
 		m.Pawl("join", url, "--ca", c.Path("ca.pem"))
 		defer m.Pawl("leave")
@@ -260,9 +260,14 @@ func TestWorkstationsBehindATLSProxy(t *testing.T) {
 		must(0, trail.Append(t.Context(), large))
 	}
 	ann.Pawl("join", "--sync")
-	ann.Env = append(ann.Env, "PAWL_TOKEN="+addToken(c.Machine, "lead", "--role", "viewer"))
-	if got := strings.Count(ann.Pawl("log", "--server", url, "--json", "--person", "ann", "--kind", "result"),
-		"\n"); got != 300 {
-		t.Errorf("%d of 300 records came back through the proxy", got)
+
+	// A machine that has joined knows the certificate, and any other must be given it.
+	viewer := "PAWL_TOKEN=" + addToken(c.Machine, "lead", "--role", "viewer")
+	for m, flags := range map[*harness.Machine][]string{ann: nil, harness.New(t): {"--ca", c.Path("ca.pem")}} {
+		m.Env = append(m.Env, viewer)
+		args := append([]string{"log", "--server", url, "--json", "--person", "ann", "--kind", "result"}, flags...)
+		if got := strings.Count(m.Pawl(args...), "\n"); got != 300 {
+			t.Errorf("%d of 300 records came back through the proxy", got)
+		}
 	}
 }

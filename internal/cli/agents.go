@@ -12,13 +12,6 @@ import (
 	"example.com/pawl/internal/tamper"
 )
 
-func agentCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{
-		installCommand(a), uninstallCommand(a), execCommand(a), mcpCommand(a), demoCommand(a),
-		configChangeCommand(a), fenceProxyCommand(a),
-	}
-}
-
 // site returns the machine and the project that holds the working directory.
 func (a *app) site() (install.Site, error) {
 	l, err := a.layout()

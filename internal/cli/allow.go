@@ -72,7 +72,7 @@ func (al *allower) run(ctx context.Context, args []string) (err error) {
 		return err
 	}
 	if !al.json {
-		al.showRefusal(r)
+		al.showRefusal(r, subjectOf(ctx, al.readTrail(al.place), r))
 	}
 	scope, err := al.chooseScope()
 	if err != nil {
@@ -104,10 +104,11 @@ func (al *allower) findRefusal(ctx context.Context, args []string) (r *audit.Rec
 	return r, nil
 }
 
-func (al *allower) showRefusal(r *audit.Record) {
+func (al *allower) showRefusal(r *audit.Record, subject string) {
 	al.printf("%s %s  %s\n", term.Verdict(r.Verdict.String()), term.Bold(term.Safe(r.Tool)),
-		term.Faint(fmt.Sprintf("record %d, %s, in %s", r.Seq, r.Time.Local().Format(time.DateTime), term.Safe(r.Project))))
-	if subject := audit.Subject(r.Input); subject != "" && r.Kind == audit.Decision {
+		term.Faint(fmt.Sprintf("record %d, %s, in %s", r.Seq, r.Time.Local().Format(time.DateTime),
+			term.Safe(r.Project))))
+	if subject != "" {
 		al.printf("\n%s\n", term.SafeLines("    ", subject))
 	}
 	al.printf("\nAllowing it lets the agent\n")

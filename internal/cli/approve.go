@@ -99,13 +99,8 @@ func (a *app) answer(ctx context.Context, store team.Shared, r ledger.Approval, 
 		return err
 	}
 	a.showRequest(r)
-	if !f.reject && !f.yes {
-		if agreed, err := a.confirm("Let this exact call through once?"); err != nil {
-			return err
-		} else if !agreed {
-			fmt.Fprintln(a.errOut, "Not approved.")
-			return exitStatus(1)
-		}
+	if err := a.agree(f.yes || f.reject, "Let this exact call through once?"); err != nil {
+		return err
 	}
 	r, err := store.Answer(ctx, time.Now(), answer)
 	switch {

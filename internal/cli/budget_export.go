@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/pawl/internal/amount"
 	"example.com/pawl/internal/audit"
 	"example.com/pawl/internal/budget/export"
 	"example.com/pawl/internal/jsonvalue"
@@ -177,31 +175,4 @@ func (s sheet) object(row *export.Row) any {
 		Input  map[string]json.RawMessage `json:"input,omitempty"`
 		Result map[string]json.RawMessage `json:"result,omitempty"`
 	}{row, named(s.Input, row.Input), named(s.Result, row.Result)}
-}
-
-// converted matches the text that a spreadsheet would turn into another value: a
-// number with a leading zero, an exponent or over 15 digits, and a short date.
-var converted = regexp.MustCompile(`^\s*(0\d+|\d{16,}|[\d.]+[eE][-+]?\d+|\d+[-/]\d+)\s*$`)
-
-// textCell returns a cell that a spreadsheet keeps as it is.
-func textCell(text string) string {
-	if converted.MatchString(text) {
-		return "'" + inertCell(text)
-	}
-	return inertCell(text)
-}
-
-// numberCell leaves a plain decimal for a spreadsheet to add up, also a negative one.
-func numberCell(text string) string {
-	if amount.IsPlain(text) && !converted.MatchString(text) {
-		return text
-	}
-	return textCell(text)
-}
-
-func fieldCell(v jsonvalue.Value) string {
-	if v.Kind() == jsonvalue.String || v.Kind() == jsonvalue.Number {
-		return numberCell(v.Text())
-	}
-	return textCell(jsonOrNothing(v))
 }

@@ -21,10 +21,6 @@ import (
 	"example.com/pawl/internal/undo/history"
 )
 
-func undoCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{changesCommand(a), diffCommand(a), undoCommand(a)}
-}
-
 // A journal is the undo store, as seen from the working directory.
 type journal struct {
 	guard   *guard.Guard
@@ -97,7 +93,7 @@ func (a *app) changes(ctx context.Context, f changesFlags) error {
 	if f.limit < 0 {
 		return errors.New("--limit cannot be negative")
 	}
-	since, err := parseMoment("--since", f.since, time.Now())
+	since, err := parseSince(f.since)
 	if err != nil {
 		return err
 	}

@@ -84,7 +84,8 @@ func (a *app) printStory(s *demo.Story) error {
 	a.printLine("tool", demo.Description)
 	a.printAct(s.Unguarded, term.Bad)
 
-	a.printf("\n%s\n\n%s\n\n", term.Bold("2. Judge: the same story, with this pawl.toml"), term.SafeLines("  ", demo.Policy))
+	a.printf("\n%s\n\n%s\n\n", term.Bold("2. Judge: the same story, with this pawl.toml"),
+		term.SafeLines("  ", demo.Policy))
 	a.printAct(s.Guarded, term.Good)
 
 	a.printf("\n%s\n\n", term.Bold("The ledger"))
@@ -94,12 +95,15 @@ func (a *app) printStory(s *demo.Story) error {
 	a.printf("\n%s\n\n", term.Bold("The audit trail"))
 	var rows [][]string
 	for _, r := range s.Trail {
-		rows = append(rows, []string{"  " + term.Verdict(r.Verdict.String()), r.Tool, r.Subject(), strings.Join(r.Rules, ", ")})
+		rows = append(rows, []string{
+			"  " + term.Verdict(r.Verdict.String()), r.Tool, r.Subject(), strings.Join(r.Rules, ", "),
+		})
 	}
 	if err := a.printTable(nil, rows); err != nil {
 		return err
 	}
-	a.printf("  Hash chain: %s, %s.\n", term.Count(int(s.Chain.Records), "record"), term.Count(len(s.Chain.Faults), "fault"))
+	a.printf("  Hash chain: %s, %s.\n", term.Count(int(s.Chain.Records), "record"),
+		term.Count(len(s.Chain.Faults), "fault"))
 	return nil
 }
 
@@ -123,5 +127,6 @@ func (a *app) printLine(speaker, text string) {
 	if speaker == "guard" {
 		style = term.Bad
 	}
-	a.printf("%s%s\n", style(label), strings.ReplaceAll(term.Wrap(text, 80-len(label)), "\n", "\n"+strings.Repeat(" ", len(label))))
+	a.printf("%s%s\n", style(label),
+		strings.ReplaceAll(term.Wrap(text, 80-len(label)), "\n", "\n"+strings.Repeat(" ", len(label))))
 }

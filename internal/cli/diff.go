@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -90,7 +91,12 @@ func (a *app) printDiff(f history.FileDiff) {
 	for _, line := range f.Header() {
 		a.printf("%s\n", term.Bold(term.Safe(line)))
 	}
-	for line := range strings.Lines(f.Hunks) {
+	printHunks(a.out, f.Hunks)
+}
+
+// printHunks prints a diff in the unified format, in colour.
+func printHunks(w io.Writer, hunks string) {
+	for line := range strings.Lines(hunks) {
 		line = term.SafeLines("", strings.TrimSuffix(line, "\n"))
 		switch {
 		case strings.HasPrefix(line, "+"):
@@ -100,6 +106,6 @@ func (a *app) printDiff(f history.FileDiff) {
 		case strings.HasPrefix(line, "@"):
 			line = term.Faint(line)
 		}
-		a.printf("%s\n", line)
+		fmt.Fprintln(w, line)
 	}
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -73,7 +72,8 @@ func (a *app) repair(ctx context.Context, d *doctor.Doctor, yes bool) error {
 		return ctx.Err()
 	}
 	for _, r := range repairs {
-		printRepair(out, r)
+		printHunks(out, r.Diff())
+		fmt.Fprintln(out)
 	}
 	for _, f := range dangers {
 		a.warn(fmt.Sprintf("%s:%d: after these changes, %s", f.Path, f.Line, f.Message))
@@ -92,20 +92,6 @@ func (a *app) repair(ctx context.Context, d *doctor.Doctor, yes bool) error {
 	return nil
 }
 
-func printRepair(w io.Writer, r *doctor.Repair) {
-	for line := range strings.Lines(r.Diff()) {
-		text := term.SafeLines("", strings.TrimSuffix(line, "\n"))
-		switch line[0] {
-		case '+':
-			text = term.Good(text)
-		case '-':
-			text = term.Bad(text)
-		}
-		fmt.Fprintln(w, text)
-	}
-	fmt.Fprintln(w)
-}
-
 func (a *app) printExamination(d *doctor.Doctor, r *doctor.Report) error {
 	if a.json {
 		return a.printJSON(r)
@@ -119,7 +105,10 @@ func (a *app) printExamination(d *doctor.Doctor, r *doctor.Report) error {
 		if t.Skipped != "" {
 			a.printf("%s %s: %s\n", term.Faint("not run"), short(t.Source), t.Skipped)
 		} else {
-			rows = append(rows, []string{term.Verdict(t.Canary), term.Verdict(t.Malformed), fmt.Sprintf("%.0f ms", t.Millis), short(t.Source), short(t.Hook)})
+			rows = append(rows, []string{
+				term.Verdict(t.Canary), term.Verdict(t.Malformed), fmt.Sprintf("%.0f ms", t.Millis), short(t.Source),
+				short(t.Hook),
+			})
 		}
 	}
 	if rows != nil {

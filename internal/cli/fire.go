@@ -79,7 +79,8 @@ func readEvent(stdin io.Reader, path string) (*hook.Event, error) {
 		for spec := range hook.Specs() {
 			names = append(names, string(spec.Name))
 		}
-		return nil, fmt.Errorf("%s: there is no event %q; try %q", path, event.Name, cmp.Or(spell.Nearest(string(event.Name), names), names[0]))
+		return nil, fmt.Errorf("%s: there is no event %q; try %q", path, event.Name,
+			cmp.Or(spell.Nearest(string(event.Name), names), names[0]))
 	}
 	wd, err := os.Getwd()
 	event.Cwd, event.SessionID = cmp.Or(event.Cwd, wd), cmp.Or(event.SessionID, "pawl-fire")
@@ -93,7 +94,9 @@ func (h *host) fire(ctx context.Context, a *app, event *hook.Event) (engine.Resu
 	configured := h.options.Settings.Load(h.options.Mode).Hooks()
 	defer h.close()
 	hooks, err := h.start(ctx, a, func(server string) bool {
-		return slices.ContainsFunc(configured, func(h *settings.Hook) bool { return h.Event == event.Name && h.Server == server })
+		return slices.ContainsFunc(configured, func(h *settings.Hook) bool {
+			return h.Event == event.Name && h.Server == server
+		})
 	})
 	if err != nil {
 		return engine.Result{}, err
@@ -117,7 +120,8 @@ type firedHook struct {
 
 func describeOutcome(o engine.Outcome) firedHook {
 	f := firedHook{
-		Hook: o.Name, Type: o.Hook.Type, Source: o.Hook.Where(), Outcome: o.Answer.Verdict.String(), Reason: o.Answer.Reason,
+		Hook: o.Name, Type: o.Hook.Type, Source: o.Hook.Where(), Outcome: o.Answer.Verdict.String(),
+		Reason: o.Answer.Reason,
 		Status: o.Reply.Status, Stdout: o.Reply.Stdout, Stderr: o.Reply.Stderr,
 		Millis: float64(o.Duration.Round(10*time.Microsecond)) / float64(time.Millisecond),
 	}

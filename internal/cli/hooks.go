@@ -4,19 +4,11 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/spf13/cobra"
-
 	"example.com/pawl/agent/mcptools"
 	"example.com/pawl/engine/settings"
 	"example.com/pawl/internal/hooktrust"
 	"example.com/pawl/internal/trust"
 )
-
-func hookCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{
-		doctorCommand(a), runCommand(a), fireCommand(a), adaptCommand(a), pipeCommand(a),
-	}
-}
 
 // settingsLocations returns where Claude Code's settings are: in the working
 // directory if it has any, and otherwise in the project's root.

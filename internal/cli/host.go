@@ -39,7 +39,8 @@ type host struct {
 func (h *host) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&h.strict, "strict", false, "read settings and answers as Claude Code does, without the short forms")
-	flags.BoolVar(&h.options.FailClosed, "fail-closed", false, "refuse a tool call or a prompt when any of its hooks fails")
+	flags.BoolVar(&h.options.FailClosed, "fail-closed", false,
+		"refuse a tool call or a prompt when any of its hooks fails")
 	flags.StringArrayVar(&h.options.Settings.Files, "settings", nil, "also read the settings in `FILE`")
 	flags.StringArrayVar(&h.options.Settings.Plugins, "plugin-dir", nil, "also load the hooks of the plugin in `DIR`")
 	flags.StringVar(&h.model, "model", claude.DefaultModel, "the `MODEL` that answers")
@@ -87,7 +88,8 @@ func (h *host) start(ctx context.Context, a *app, wanted func(server string) boo
 	sessions := map[string]*mcp.ClientSession{}
 	for _, c := range slices.DeleteFunc(configs, func(c mcptools.Config) bool { return !wanted(c.Name) }) {
 		if !hooktrust.Trusted(at, serverItem(at, c)) {
-			a.warn(fmt.Sprintf("the MCP server %s is not started, because it is new or changed: read %s, then run `pawl trust`", c.Name, mcpFile(at)))
+			a.warn(fmt.Sprintf("the MCP server %s is not started, because it is new or changed: "+
+				"read %s, then run `pawl trust`", c.Name, mcpFile(at)))
 		} else if server, err := mcptools.Connect(ctx, at.Project, c); err != nil {
 			a.warn(err.Error())
 		} else {

@@ -10,6 +10,7 @@ import (
 
 	"example.com/pawl/internal/client/agents"
 	"example.com/pawl/internal/install"
+	"example.com/pawl/internal/policy/layers"
 	"example.com/pawl/internal/shortlived/preload"
 	"example.com/pawl/internal/term"
 )
@@ -77,7 +78,8 @@ func installCommand(a *app) *cobra.Command {
 			}
 			_ = preload.Program(program) // for the sessions that are open now
 			if rel, err := filepath.Rel(site.Home, program); in.managed && err == nil && filepath.IsLocal(rel) {
-				a.warn(program + " is in a home directory, where other users may not reach it and its owner can replace it")
+				a.warn(program + " is in a home directory, " +
+					"where other users may not reach it and its owner can replace it")
 			}
 			if cmd.Flags().Changed("auto-approve") {
 				if err := in.setAutoApprove(site, autoApprove); err != nil {
@@ -93,7 +95,8 @@ func installCommand(a *app) *cobra.Command {
 			})
 		},
 	})
-	cmd.Flags().BoolVar(&autoApprove, "auto-approve", false, "spare you the prompts for calls that are known to be safe")
+	cmd.Flags().BoolVar(&autoApprove, "auto-approve", false,
+		"spare you the prompts for calls that are known to be safe")
 	cmd.Flags().BoolVar(&in.noFence, "no-fence", false, "judge shell commands, but do not fence them while they run")
 	cmd.MarkFlagsMutuallyExclusive("auto-approve", "managed") // it writes one person's policy
 	return cmd
@@ -131,7 +134,9 @@ func uninstallCommand(a *app) *cobra.Command {
 }
 
 // choose returns the named agents, or else those that qualify.
-func (in *installer) choose(site install.Site, names []string, qualifies func(*install.Agent) bool) (chosen []*install.Agent, err error) {
+func (in *installer) choose(
+	site install.Site, names []string, qualifies func(*install.Agent) bool,
+) (chosen []*install.Agent, err error) {
 	for _, name := range names {
 		agent, err := agents.Lookup(name)
 		if err != nil {
@@ -163,7 +168,9 @@ type outcome struct {
 }
 
 // run changes each agent's file. One that fails does not hold back the others.
-func (in *installer) run(site install.Site, agents []*install.Agent, plan func(*install.Agent) (*install.Change, error)) error {
+func (in *installer) run(
+	site install.Site, agents []*install.Agent, plan func(*install.Agent) (*install.Change, error),
+) error {
 	var outcomes []outcome
 	var failures []error
 	for _, agent := range agents {
@@ -180,9 +187,10 @@ func (in *installer) run(site install.Site, agents []*install.Agent, plan func(*
 			in.show(agent, o)
 		}
 	}
+	installed := slices.ContainsFunc(outcomes, func(o outcome) bool { return o.Action == install.Installed })
 	if in.json {
 		failures = append(failures, in.printJSON(outcomes))
-	} else if !in.dryRun && slices.ContainsFunc(outcomes, func(o outcome) bool { return o.Action == install.Installed }) {
+	} else if installed && !in.dryRun {
 		in.printf("Restart any agent that is already open. `pawl doctor` checks that the guard runs.\n")
 	}
 	return errors.Join(failures...)
@@ -196,7 +204,9 @@ func (in *installer) assess(site install.Site, agent *install.Agent, change *ins
 	case change.Action == install.Removed || change.Action == install.Absent:
 		o.Remaining = agent.Status(site).Registrations
 	default:
-		o.Problems = slices.DeleteFunc(agent.Status(site).Problems, func(p install.Problem) bool { return p.Path != change.Path })
+		o.Problems = slices.DeleteFunc(agent.Status(site).Problems, func(p install.Problem) bool {
+			return p.Path != change.Path
+		})
 	}
 	return o
 }
@@ -231,4 +241,29 @@ func (in *installer) show(agent *install.Agent, o outcome) {
 	for _, r := range o.Remaining {
 		in.printf("  Still installed at %s scope, in %s\n", r.Scope, term.Safe(r.Path))
 	}
+}
+
+// setAutoApprove turns auto_approve on or off in the person's own policy.
+func (in *installer) setAutoApprove(site install.Site, on bool) error {
+	edit, err := install.PlanOption(site, "auto_approve", on)
+	if err == nil && !in.dryRun {
+		err = edit.Apply()
+	}
+	if err != nil {
+		return err
+	}
+	path := term.Safe(edit.Path)
+	switch {
+	case in.json:
+	case in.dryRun:
+		in.printf("Would set auto_approve to %t in %s\n", on, path)
+	case on:
+		in.printf("Calls that Pawl knows to be safe now run without a prompt (auto_approve in %s).\n", path)
+	default:
+		in.printf("auto_approve is no longer on in %s.\n", path)
+	}
+	if p, err := layers.Load(site.Layout); err == nil && on && !in.dryRun && !p.AutoApproves() {
+		in.warn("another policy that applies here forbids auto_approve, so prompts stay as they are")
+	}
+	return nil
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"time"
@@ -58,7 +57,7 @@ func joinCommand(a *app) *cobra.Command {
 	}
 	host, _ := os.Hostname() // then the machine has no name
 	flags := cmd.Flags()
-	flags.StringVar(&caFile, "ca", "", "trust the certificates in `FILE` for the server, and not the system's")
+	flags.StringVar(&caFile, "ca", "", caUsage)
 	flags.StringVar(&machine, "machine", host, "this machine's `NAME` on the dashboard")
 	flags.Lookup("machine").DefValue = "" // keeps one machine's name out of the manual
 	flags.BoolVar(&sync, "sync", false, "ship records and fetch the policy now")
@@ -69,14 +68,7 @@ func joinCommand(a *app) *cobra.Command {
 }
 
 func (a *app) join(ctx context.Context, l layout.Layout, m team.Membership, caFile string) (err error) {
-	if caFile != "" {
-		pem, err := os.ReadFile(caFile)
-		if err != nil {
-			return fmt.Errorf("--ca: %w", err)
-		}
-		m.CA = string(pem)
-	}
-	if m.Token, err = a.tokenFor(m); err != nil {
+	if err := a.addCredentials(&m, caFile); err != nil {
 		return err
 	}
 	if m.Program, err = os.Executable(); err != nil {
@@ -137,9 +129,10 @@ func (a *app) showMembership(l layout.Layout) error {
 
 func leaveCommand(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use:     "leave",
-		Short:   "Disconnect this workstation from its team",
-		Long:    "Ships the last records, with one that says so, and removes the team's\npolicy, the token and the login item.",
+		Use:   "leave",
+		Short: "Disconnect this workstation from its team",
+		Long: "Ships the last records, with one that says so, and removes the team's\n" +
+			"policy, the token and the login item.",
 		Example: "  pawl leave",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

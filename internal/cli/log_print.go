@@ -2,13 +2,11 @@ package cli
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -87,9 +85,6 @@ var csvColumns = []string{
 	"label", "would_deny", "would_ask", "overridden",
 }
 
-// csvStart is a byte-order mark, without which Excel guesses the encoding.
-const csvStart = "\uFEFF"
-
 func csvRow(r *audit.Record) []byte {
 	verdict := ""
 	if r.Judged() {
@@ -106,28 +101,6 @@ func csvRow(r *audit.Record) []byte {
 		cells[i] = inertCell(cell)
 	}
 	return csvLine(cells)
-}
-
-// csvLine quotes every cell, since a spreadsheet set to another separator would
-// otherwise start a cell, and perhaps a formula, in the middle of one.
-func csvLine(cells []string) []byte {
-	var row bytes.Buffer
-	for i, cell := range cells {
-		if i > 0 {
-			row.WriteByte(',')
-		}
-		row.WriteString(`"` + strings.ReplaceAll(cell, `"`, `""`) + `"`)
-	}
-	return append(row.Bytes(), "\r\n"...)
-}
-
-// inertCell returns one line that a spreadsheet takes as text, never as a formula.
-func inertCell(text string) string {
-	text = term.Safe(text)
-	if first, _ := utf8.DecodeRuneInString(strings.TrimSpace(text)); strings.ContainsRune("=+-@＝＋－＠", first) {
-		return "'" + text
-	}
-	return text
 }
 
 func jsonOrNothing(v jsonvalue.Value) string {

@@ -30,7 +30,7 @@ func machinesCommand(a *app) *cobra.Command {
   pawl machines --team --since 30d --json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			start, err := parseMoment("--since", from, time.Now())
+			start, err := parseSince(from)
 			if err != nil {
 				return err
 			}
@@ -54,7 +54,7 @@ func (a *app) listMachines(ctx context.Context, p *place, start time.Time) (f *f
 		return nil, errors.New("name the team with --server URL, --team or " + databaseVariable)
 	}
 	if p.server != "" {
-		c, err := a.connect(p.server)
+		c, err := a.connect(p)
 		if err != nil {
 			return nil, err
 		}
@@ -79,7 +79,7 @@ func (a *app) printMachines(f *fleet.Fleet) error {
 		for i := range row {
 			row[i] = term.Safe(row[i])
 		}
-		rows = append(rows, slices.Concat(row, cells(m.Figures, audit.Called), []string{since(m.Seen)}))
+		rows = append(rows, slices.Concat(row, cells(m.Figures, audit.Called), []string{ago(m.Seen)}))
 	}
 	header := []string{
 		"PERSON", "MACHINE", "STANDING", "PAWL", "POLICY", "AGENTS", "FENCE", "UNDO", "CALLS", "LAST HEARD",

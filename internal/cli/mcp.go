@@ -57,7 +57,8 @@ func mcpCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().SetInterspersed(false)
 	cmd.Flags().StringVar(&o.url, "url", "", "guard the streamable HTTP server at `URL`")
-	cmd.Flags().StringArrayVar(&o.headers, "header", nil, "send `'NAME: VALUE'` with each request; ${VAR} comes from the environment")
+	cmd.Flags().StringArrayVar(&o.headers, "header", nil,
+		"send `'NAME: VALUE'` with each request; ${VAR} comes from the environment")
 	cmd.Flags().StringVar(&o.name, "name", "", "call its tools mcp__`NAME`__TOOL (default: the server's own name)")
 	cmd.Flags().StringVar(&o.project, "project", ".", "apply the policy of the project that holds `DIR`")
 	return cmd

@@ -21,16 +21,20 @@ import (
 // unless a flag or the environment names a team's.
 type place struct {
 	server string // --server
+	caFile string // --ca
 	team   bool   // --team
 }
 
 const placeHelp = "It reads this user's own records, unless --server, --team or " + databaseVariable +
 	"\nnames a team's."
 
+const caUsage = "trust the certificates in `FILE` for the server, and not the system's"
+
 // addFlags lets a command and its subcommands work on a team's state.
 func (p *place) addFlags(cmd *cobra.Command) {
 	flags := cmd.PersistentFlags()
 	flags.StringVar(&p.server, "server", "", "use the team's server at `URL`, with the token in "+tokenVariable)
+	flags.StringVar(&p.caFile, "ca", "", caUsage)
 	flags.BoolVar(&p.team, "team", false, "use the files of the team's server that this user runs here")
 	cmd.MarkFlagsMutuallyExclusive("server", "team")
 }
@@ -75,15 +79,14 @@ func (a *app) withUsedStorage(ctx context.Context, work func(server.Storage) err
 	})
 }
 
-// connect returns a client of the server at a URL. A workstation that has joined
+// connect returns a client of a place's server. A workstation that has joined
 // that server reaches it with the same certificates and proxy.
-func (a *app) connect(url string) (*client.Client, error) {
+func (a *app) connect(p *place) (*client.Client, error) {
 	m, ok := a.membership()
-	if !ok || m.URL != strings.TrimRight(url, "/") {
-		m = team.Membership{URL: url, Proxy: client.Proxy(url)}
+	if !ok || m.URL != strings.TrimRight(p.server, "/") {
+		m = team.Membership{URL: p.server, Proxy: client.Proxy(p.server)}
 	}
-	var err error
-	if m.Token, err = a.tokenFor(m); err != nil {
+	if err := a.addCredentials(&m, p.caFile); err != nil {
 		return nil, err
 	}
 	return client.New(m)
@@ -93,7 +96,7 @@ func (a *app) connect(url string) (*client.Client, error) {
 func (a *app) withLedger(ctx context.Context, p *place, work func(team.Shared) error) error {
 	switch {
 	case p.server != "":
-		c, err := a.connect(p.server)
+		c, err := a.connect(p)
 		if err != nil {
 			return err
 		}

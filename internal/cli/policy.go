@@ -3,18 +3,10 @@ package cli
 import (
 	"time"
 
-	"github.com/spf13/cobra"
-
 	"example.com/pawl/internal/layout"
 	"example.com/pawl/internal/policy"
 	"example.com/pawl/internal/policy/layers"
 )
-
-func policyCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{
-		initCommand(a), checkCommand(a), testCommand(a), rulesCommand(a), allowCommand(a), trustCommand(a), schemaCommand(a),
-	}
-}
 
 // policyWarnings returns what a person should know of a policy that loaded.
 func policyWarnings(l layout.Layout, p *policy.Policy) []string {
@@ -48,4 +40,14 @@ func (a *app) warnWatching(p *policy.Policy) {
 	for _, notice := range p.Watching() {
 		a.warn(notice.Error())
 	}
+}
+
+// policyIfValid is for commands that must work while the policy is broken.
+func (a *app) policyIfValid() *policy.Policy {
+	if l, err := a.layout(); err == nil {
+		if p, err := layers.Load(l); err == nil {
+			return p
+		}
+	}
+	return &policy.Policy{}
 }

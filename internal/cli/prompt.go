@@ -51,6 +51,18 @@ func (a *app) confirm(question string) (bool, error) {
 	return answer == "y" || answer == "yes", err
 }
 
+// agree returns nil if the person says yes to a change, or has said so by --yes.
+func (a *app) agree(yes bool, question string) (err error) {
+	if !yes {
+		yes, err = a.confirm(question)
+	}
+	if yes || err != nil {
+		return err
+	}
+	fmt.Fprintln(a.errOut, "Nothing was changed.")
+	return exitStatus(1)
+}
+
 // readSecret reads a line, which a terminal does not show.
 func (a *app) readSecret(prompt string) (string, error) {
 	if !term.IsTerminal(a.stdin) {

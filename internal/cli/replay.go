@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
 	"example.com/pawl/internal/audit"
@@ -92,7 +91,8 @@ func (a *app) replay(ctx context.Context, f replayFlags, args []string) error {
 	case err != nil:
 		return err
 	case report.Calls == 0 && stats.Unreadable > 0 && len(args) > 0:
-		return fmt.Errorf("found no tool calls, and %s is not a line of a Claude Code transcript, a Codex rollout or an audit trail in UTF-8", stats.FirstUnreadable)
+		return fmt.Errorf("found no tool calls, and %s is not a line of a Claude Code transcript, "+
+			"a Codex rollout or an audit trail in UTF-8", stats.FirstUnreadable)
 	case a.json:
 		return a.printJSON(struct {
 			*replay.Report
@@ -107,7 +107,8 @@ func (a *app) replay(ctx context.Context, f replayFlags, args []string) error {
 		a.printf("Found no past tool calls. Pawl reads those of Claude Code, Codex and its own audit trail.\n")
 	}
 	if stats.Unreadable > 0 {
-		a.warn(fmt.Sprintf("could not read %s; the first is %s", term.Count(stats.Unreadable, "line"), stats.FirstUnreadable))
+		a.warn(fmt.Sprintf("could not read %s; the first is %s", term.Count(stats.Unreadable, "line"),
+			stats.FirstUnreadable))
 	}
 	return nil
 }
@@ -132,7 +133,7 @@ func (a *app) replayTeam(ctx context.Context, f *replayFlags, c replay.Config, q
 
 func (f replayFlags) config(l layout.Layout, remote bool) (c replay.Config, err error) {
 	c = replay.Config{Here: l, Examples: max(f.examples, 0), Remote: remote}
-	if c.Since, err = parseMoment("--since", f.since, time.Now()); err != nil {
+	if c.Since, err = parseSince(f.since); err != nil {
 		return c, err
 	}
 	trial := replay.Trial
@@ -157,19 +158,21 @@ func (a *app) printReplay(r *replay.Report, against, filesMark string) {
 	if r.Unsure.Calls > 0 {
 		a.printGroup(&r.Unsure, term.Verdict("pass")+"  "+term.Bold("but might not have at the time"), filesMark)
 	}
-	a.printf("%s from %s to %s", term.Count(r.Calls, "call"), r.From.Local().Format(time.DateOnly), r.To.Local().Format(time.DateOnly))
+	a.printf("%s from %s to %s", term.Count(r.Calls, "call"), r.From.Local().Format(time.DateOnly),
+		r.To.Local().Format(time.DateOnly))
 	if against != "" {
 		a.printf(": %s would change with %s.\n", term.Count(r.Changed, "verdict"), term.Safe(against))
 	} else {
-		a.printf(": %d would be denied, %d asked about and %d let through.\n", r.Denied, r.Asked, r.Calls-r.Denied-r.Asked)
+		a.printf(": %d would be denied, %d asked about and %d let through.\n", r.Denied, r.Asked,
+			r.Calls-r.Denied-r.Asked)
 		a.printPrompts(r.Prompts)
 	}
 }
 
 func (a *app) printPrompts(p replay.Prompts) {
 	if p.Approved > 0 {
-		a.printf("An agent asks your permission for about %d of them. With auto_approve, %d (%d%%) would need no prompt.\n",
-			p.Calls, p.Approved, 100*p.Approved/p.Calls)
+		a.printf("An agent asks your permission for about %d of them. "+
+			"With auto_approve, %d (%d%%) would need no prompt.\n", p.Calls, p.Approved, 100*p.Approved/p.Calls)
 	}
 }
 
@@ -189,8 +192,8 @@ func (a *app) printGroup(g *replay.Group, title, filesMark string) {
 	}
 	a.printf("%s  %s\n", title, term.Faint(strings.Join(notes, ", ")))
 	for _, e := range g.Examples {
-		const longest = 100
-		line := term.Faint(e.Time.Local().Format("2006-01-02 15:04")) + "  " + term.Safe(e.Tool) + "  " + ansi.Truncate(term.Safe(audit.Subject(e.Input)), longest, "…")
+		line := term.Faint(e.Time.Local().Format(toTheMinute)) + "  " + term.Safe(e.Tool)
+		line += "  " + exampleText(audit.Subject(e.Input))
 		if e.Today {
 			line += term.Faint("  (" + filesMark + ")")
 		}

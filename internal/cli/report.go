@@ -64,10 +64,9 @@ func reportCommand(a *app) *cobra.Command {
 }
 
 func (a *app) printReport(r *report.Report, where *place) error {
-	const minute = "2006-01-02 15:04"
-	span := "until " + cmp.Or(r.Until, time.Now()).Local().Format(minute)
+	span := "until " + cmp.Or(r.Until, time.Now()).Local().Format(toTheMinute)
 	if !r.Since.IsZero() {
-		span = "from " + r.Since.Local().Format(minute) + " " + span
+		span = "from " + r.Since.Local().Format(toTheMinute) + " " + span
 	}
 	f := r.Totals
 	a.printf("%s %s.\n", term.Bold(term.Count(int(f[audit.Called]), "tool call")), span)
@@ -121,10 +120,9 @@ func (a *app) printRule(rule report.Rule) {
 	}
 	a.printf("\n%s  %s\n", term.Bold(term.Safe(rule.Name)), strings.Join(figures, ", "))
 	for _, e := range rule.Examples {
-		const longest = 100
 		parts := []string{
-			term.Faint(fmt.Sprintf("%6d  %s", e.Seq, e.Time.Local().Format("2006-01-02 15:04"))),
-			term.Safe(e.Person), term.Safe(e.Tool), ansi.Truncate(term.Safe(e.Subject), longest, "…"),
+			term.Faint(fmt.Sprintf("%6d  %s", e.Seq, e.Time.Local().Format(toTheMinute))),
+			term.Safe(e.Person), term.Safe(e.Tool), exampleText(e.Subject),
 		}
 		a.printf("%s\n", strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "  "))
 	}
@@ -154,6 +152,12 @@ func (a *app) printGroups(title string, groups []report.Group, totals report.Fig
 	}
 	return err
 }
+
+// toTheMinute is the layout of the times in a report.
+const toTheMinute = "2006-01-02 15:04"
+
+// exampleText returns a call's subject as a list of examples shows it.
+func exampleText(subject string) string { return ansi.Truncate(term.Safe(subject), 100, "…") }
 
 func outcomeWords(o audit.Outcome) string { return strings.ReplaceAll(string(o), "_", " ") }
 

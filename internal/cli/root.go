@@ -72,25 +72,25 @@ func rootCommand(a *app) *cobra.Command {
 		}
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.PersistentFlags().StringVar(&a.root, "root", "", "look for machine-wide files under `DIR`, as when building an image")
+	root.PersistentFlags().StringVar(&a.root, "root", "",
+		"look for machine-wide files under `DIR`, as when building an image")
 
-	for _, group := range []struct {
-		title    string
-		commands []*cobra.Command
-	}{
-		{"Agents:", agentCommands(a)},
-		{"Undo:", undoCommands(a)},
-		{"Policy:", policyCommands(a)},
-		{"Audit trail:", trailCommands(a)},
-		{"Hooks:", hookCommands(a)},
-		{"Budgets, approvals and teams:", teamCommands(a)},
-	} {
-		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
-		for _, cmd := range group.commands {
-			cmd.GroupID = group.title
+	group := func(title string, commands ...func(*app) *cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, command := range commands {
+			cmd := command(a)
+			cmd.GroupID = title
 			root.AddCommand(cmd)
 		}
 	}
+	group("Agents:", installCommand, uninstallCommand, execCommand, mcpCommand, demoCommand,
+		configChangeCommand, fenceProxyCommand)
+	group("Undo:", changesCommand, diffCommand, undoCommand)
+	group("Policy:", initCommand, checkCommand, testCommand, rulesCommand, allowCommand, trustCommand, schemaCommand)
+	group("Audit trail:", logCommand, whyCommand, reportCommand, replayCommand, uiCommand)
+	group("Hooks:", doctorCommand, runCommand, fireCommand, adaptCommand, pipeCommand)
+	group("Budgets, approvals and teams:",
+		budgetCommand, approveCommand, serveCommand, machinesCommand, joinCommand, leaveCommand)
 	root.AddCommand(&cobra.Command{
 		Use:     "version",
 		Short:   "Print Pawl's version",
@@ -148,5 +148,14 @@ func misuse(cmd *cobra.Command, args []string) error {
 	if len(args) > 0 {
 		fault = fmt.Sprintf("cannot use the arguments %q", args)
 	}
-	return fmt.Errorf("%s\nThe usage is `%s`; see `%s --help`", fault, strings.TrimSuffix(cmd.UseLine(), " [flags]"), cmd.CommandPath())
+	return fmt.Errorf("%s\nThe usage is `%s`; see `%s --help`", fault, strings.TrimSuffix(cmd.UseLine(), " [flags]"),
+		cmd.CommandPath())
+}
+
+// Tree returns pawl's commands and flags, for what documents them. They are
+// tied to no streams, and so must not be run.
+func Tree() *cobra.Command {
+	root := rootCommand(&app{})
+	root.InitDefaultVersionFlag()
+	return root
 }

@@ -47,7 +47,9 @@ func rulesCommand(a *app) *cobra.Command {
 			var rules []ruleReport
 			for _, e := range p.Entries() {
 				if (!own || e.Layer != policy.BuiltIn) && strings.Contains(e.ID, strings.Join(args, "")) {
-					rules = append(rules, ruleReport{e.ID, e.Section, e.Action, e.Layer.String(), e.Where(), e.Summary, lastHit[e.ID]})
+					rules = append(rules, ruleReport{
+						e.ID, e.Section, e.Action, e.Layer.String(), e.Where(), e.Summary, lastHit[e.ID],
+					})
 				}
 			}
 			if a.json {
@@ -68,14 +70,14 @@ func (a *app) printRules(rules []ruleReport, short func(string) string) error {
 	var rows [][]string
 	for _, r := range rules {
 		rows = append(rows, []string{
-			term.Safe(r.ID), term.Verdict(r.Verdict), short(r.Source), since(r.LastHit), term.Safe(r.Summary),
+			term.Safe(r.ID), term.Verdict(r.Verdict), short(r.Source), ago(r.LastHit), term.Safe(r.Summary),
 		})
 	}
 	return a.printTable([]string{"RULE", "VERDICT", "SOURCE", "LAST HIT", "ABOUT"}, rows)
 }
 
-// since says roughly how long ago something happened.
-func since(t time.Time) string {
+// ago says roughly how long ago something happened.
+func ago(t time.Time) string {
 	switch d := time.Since(t); {
 	case t.IsZero():
 		return term.Faint("never")

@@ -64,7 +64,8 @@ turn limit ends the turn, 2 on an error, and 130 if it is interrupted.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return r.run(cmd.Context(), args[0]) },
 	}
 	r.host.addFlags(cmd)
-	cmd.Flags().StringSliceVar(&r.agent.Allow, "allow", nil, "`TOOLS` that run without asking, such as Bash,mcp__billing")
+	cmd.Flags().StringSliceVar(&r.agent.Allow, "allow", nil,
+		"`TOOLS` that run without asking, such as Bash,mcp__billing")
 	cmd.Flags().StringVar(&r.agent.System, "system", "", "the system prompt's `TEXT`")
 	cmd.Flags().IntVar(&r.agent.MaxTurns, "max-turns", 50, "the most requests to make of the model")
 	cmd.Flags().BoolVar(&r.noFence, "no-fence", false, "run shell commands without the fence")
@@ -108,7 +109,8 @@ func (r *runner) raiseFence(ctx context.Context) {
 func (r *runner) validate(prompt string) error {
 	for i, name := range r.agent.Allow {
 		if r.agent.Allow[i] = strings.TrimSpace(name); strings.Contains(name, "(") {
-			return fmt.Errorf("--allow takes names of tools, not rules like %q; write an allow rule in pawl.toml for that", name)
+			return fmt.Errorf("--allow takes names of tools, not rules like %q; "+
+				"write an allow rule in pawl.toml for that", name)
 		}
 	}
 	switch {

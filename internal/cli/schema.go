@@ -11,9 +11,10 @@ import (
 
 func schemaCommand(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use:     "schema",
-		Short:   "Print the JSON Schema of pawl.toml, for editors",
-		Long:    "Print the JSON Schema of pawl.toml. For an editor to use it, start the policy\nwith the line: #:schema ./pawl.schema.json",
+		Use:   "schema",
+		Short: "Print the JSON Schema of pawl.toml, for editors",
+		Long: "Print the JSON Schema of pawl.toml. For an editor to use it, start the policy\n" +
+			"with the line: #:schema ./pawl.schema.json",
 		Example: "  pawl schema > pawl.schema.json",
 		Args:    cobra.NoArgs,
 		RunE:    func(*cobra.Command, []string) error { return a.printJSON(policySchema()) },
@@ -26,7 +27,9 @@ func policySchema() *jsonschema.Schema {
 	for _, section := range policy.Sections() {
 		s := objectSchema(slices.Concat(section.Keys...))
 		if section.Keys == nil {
-			level := []*jsonschema.Schema{keySchema(policy.Key{OneOf: policy.Levels}), {Type: "boolean"}, {Type: "object"}}
+			level := []*jsonschema.Schema{
+				keySchema(policy.Key{OneOf: policy.Levels}), {Type: "boolean"}, {Type: "object"},
+			}
 			s.AdditionalProperties = &jsonschema.Schema{AnyOf: level}
 			s.Properties = map[string]*jsonschema.Schema{policy.ModeKey.Name: keySchema(policy.ModeKey)}
 		}
@@ -72,7 +75,10 @@ func keySchema(key policy.Key) *jsonschema.Schema {
 	case policy.Calls:
 		return objectSchema(policy.TriggerKeys)
 	case policy.Examples:
-		return &jsonschema.Schema{Types: []string{"array", "string", "object"}, Items: &jsonschema.Schema{Types: []string{"string", "object"}}}
+		return &jsonschema.Schema{
+			Types: []string{"array", "string", "object"},
+			Items: &jsonschema.Schema{Types: []string{"string", "object"}},
+		}
 	case policy.Tables:
 		return &jsonschema.Schema{Type: "array", Items: objectSchema(slices.Concat(key.Keys...))}
 	case policy.Switch:

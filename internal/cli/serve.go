@@ -97,19 +97,9 @@ func webhookSecretCommand(a *app) *cobra.Command {
 }
 
 func serveVerifyCommand(a *app) *cobra.Command {
-	var noted []string
-	cmd := &cobra.Command{
-		Use:     "verify",
-		Short:   "Check the chain of the team's audit trail",
-		Long:    "Is `pawl log verify` for the server's storage, which may be PostgreSQL.",
-		Example: "  pawl serve verify",
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.withStorage(cmd.Context(), func(storage server.Storage) error {
-				return a.verifyTrail(cmd.Context(), storage.Verify, noted)
-			})
-		},
-	}
-	cmd.Flags().StringArrayVar(&noted, "anchor", nil, "a `HEAD` from an earlier check, which the trail must still hold")
-	return a.reporting(cmd)
+	cmd := verifyCommand(a, &place{team: true})
+	cmd.Short = "Check the chain of the team's audit trail"
+	cmd.Long = "Is `pawl log verify` for the server's storage, which may be PostgreSQL."
+	cmd.Example = "  pawl serve verify"
+	return cmd
 }

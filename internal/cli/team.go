@@ -3,14 +3,11 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
 	"os/user"
 	"strings"
 
-	"github.com/spf13/cobra"
-
-	"example.com/pawl/internal/policy"
-	"example.com/pawl/internal/policy/layers"
 	"example.com/pawl/internal/team"
 	"example.com/pawl/internal/team/client"
 )
@@ -23,20 +20,6 @@ const (
 	webhookSecretVariable = "PAWL_WEBHOOK_SECRET"
 )
 
-func teamCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{budgetCommand(a), approveCommand(a), serveCommand(a), machinesCommand(a), joinCommand(a), leaveCommand(a)}
-}
-
-// policyIfValid is for commands that must work while the policy is broken.
-func (a *app) policyIfValid() *policy.Policy {
-	if l, err := a.layout(); err == nil {
-		if p, err := layers.Load(l); err == nil {
-			return p
-		}
-	}
-	return &policy.Policy{}
-}
-
 func (a *app) membership() (team.Membership, bool) {
 	l, err := a.layout()
 	if err != nil {
@@ -46,20 +29,28 @@ func (a *app) membership() (team.Membership, bool) {
 	return m, err == nil
 }
 
-// tokenFor takes a server's token from the environment, or else from standard input.
-func (a *app) tokenFor(m team.Membership) (text string, err error) {
-	if _, err := client.New(m); err != nil { // before a token is typed for nothing
-		return "", err
+// addCredentials gives a membership the certificates in a file, if one is named,
+// and the token from the environment, or else from standard input.
+func (a *app) addCredentials(m *team.Membership, caFile string) (err error) {
+	if caFile != "" {
+		pem, err := os.ReadFile(caFile)
+		if err != nil {
+			return fmt.Errorf("--ca: %w", err)
+		}
+		m.CA = string(pem)
 	}
-	if text = os.Getenv(tokenVariable); text == "" {
-		if text, err = a.readSecret("Token: "); err != nil {
-			return "", err
+	if _, err := client.New(*m); err != nil { // before a token is typed for nothing
+		return err
+	}
+	if m.Token = os.Getenv(tokenVariable); m.Token == "" {
+		if m.Token, err = a.readSecret("Token: "); err != nil {
+			return err
 		}
 	}
-	if text = strings.TrimSpace(strings.TrimPrefix(text, "\uFEFF")); text == "" {
-		return "", errors.New("a token is needed: set " + tokenVariable + ", or send it on standard input")
+	if m.Token = strings.TrimSpace(strings.TrimPrefix(m.Token, "\uFEFF")); m.Token == "" {
+		return errors.New("a token is needed: set " + tokenVariable + ", or send it on standard input")
 	}
-	return text, nil
+	return nil
 }
 
 func userName() string {

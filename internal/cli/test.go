@@ -98,7 +98,9 @@ func (r *testReport) run(ctx context.Context, l layout.Layout, sources []policy.
 	disk := guard.OnDisk(l)
 	for _, trial := range p.Test(ctx, policy.Env{World: disk.World, Redactor: disk.Redactor, Now: time.Now()}, false) {
 		if r.Examples++; trial.Fault != "" {
-			r.Failures = append(r.Failures, testFailure{fmt.Sprintf("%s:%d", trial.Path, trial.Line), trial.ID, trial.List, trial.Example, trial.Fault})
+			r.Failures = append(r.Failures, testFailure{
+				fmt.Sprintf("%s:%d", trial.Path, trial.Line), trial.ID, trial.List, trial.Example, trial.Fault,
+			})
 		}
 	}
 	return nil
@@ -115,7 +117,8 @@ func (a *app) printTest(r testReport) error {
 		a.printf("%s %s\n", term.Bad("FAIL"), term.Safe(fault))
 	}
 	for _, f := range r.Failures {
-		a.printf("%s %s\n", term.Bad("FAIL"), term.Safe(fmt.Sprintf("%s: %s %s %s, but %s", f.Source, f.ID, f.List, f.Example, f.Fault)))
+		a.printf("%s %s\n", term.Bad("FAIL"),
+			term.Safe(fmt.Sprintf("%s: %s %s %s, but %s", f.Source, f.ID, f.List, f.Example, f.Fault)))
 	}
 	switch {
 	case len(r.Faults) > 0:
@@ -125,7 +128,8 @@ func (a *app) printTest(r testReport) error {
 	case len(r.Files) == 0:
 		a.printf("There is no policy file, so the built-in packs apply. `pawl init` writes one.\n")
 	default:
-		a.printf("%s %s in %s, %s\n", term.Good("ok"), term.Count(r.Entries, "rule"), term.Safe(strings.Join(r.Files, " and ")), term.Count(r.Examples, "example"))
+		a.printf("%s %s in %s, %s\n", term.Good("ok"), term.Count(r.Entries, "rule"),
+			term.Safe(strings.Join(r.Files, " and ")), term.Count(r.Examples, "example"))
 	}
 	return nil
 }

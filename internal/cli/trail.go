@@ -19,10 +19,6 @@ import (
 	"example.com/pawl/internal/team/server"
 )
 
-func trailCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{logCommand(a), whyCommand(a), reportCommand(a), replayCommand(a), uiCommand(a)}
-}
-
 // readTrail opens this user's trail for searching, with a warning for each damaged file.
 func (a *app) readTrail(l layout.Layout) *audit.Log {
 	var warned sync.Map
@@ -37,7 +33,7 @@ func (a *app) readTrail(l layout.Layout) *audit.Log {
 func (a *app) withTrail(ctx context.Context, p *place, work func(audit.Reader) error) error {
 	switch {
 	case p.server != "":
-		c, err := a.connect(p.server)
+		c, err := a.connect(p)
 		if err != nil {
 			return err
 		}
@@ -137,11 +133,11 @@ func (a *app) query(s *selection) (audit.Query, error) {
 	return q, err
 }
 
-// parseMoment reads a flag that begins or ends a period. It gives the zero time for nothing.
-func parseMoment(flag, text string, now time.Time) (time.Time, error) {
-	moment, err := period.Parse(text, now)
+// parseSince reads the value of --since. It gives the zero time for nothing.
+func parseSince(text string) (time.Time, error) {
+	moment, err := period.Parse(text, time.Now())
 	if err != nil {
-		return moment, fmt.Errorf("%s: %w", flag, err)
+		return moment, fmt.Errorf("--since: %w", err)
 	}
 	return moment, nil
 }

@@ -53,7 +53,9 @@ func (a *app) privileges(l layout.Layout) ([]policy.Privilege, error) {
 	hooks, err := a.hookTrustItems()
 	privileges := slices.Clone(p.Privileges)
 	for _, item := range hooks {
-		privileges = append(privileges, policy.Privilege{Kind: item.Kind, Text: item.Text, Source: item.Source, Root: l.Project})
+		privileges = append(privileges, policy.Privilege{
+			Kind: item.Kind, Text: item.Text, Source: item.Source, Root: l.Project,
+		})
 	}
 	return privileges, err
 }
@@ -71,14 +73,8 @@ func (a *app) offerTrust(ctx context.Context, l layout.Layout, yes bool) error {
 	for _, p := range fresh {
 		a.printf("%s\n%s\n\n", term.Bold(term.Safe(p.Source+": "+p.Kind)), term.SafeLines("  ", p.Text))
 	}
-	if !yes {
-		if yes, err = a.confirm("Trust the above?"); err != nil {
-			return err
-		}
-	}
-	if !yes {
-		a.printf("Nothing was changed.\n")
-		return exitStatus(1)
+	if err := a.agree(yes, "Trust the above?"); err != nil {
+		return err
 	}
 	if err := recordTrust(ctx, l, privileges); err != nil {
 		return err

@@ -66,13 +66,8 @@ func (a *app) undo(ctx context.Context, f *undoFlags, args []string) error {
 	if f.dryRun {
 		return nil
 	}
-	if !f.yes {
-		if agreed, err := a.confirm("Go ahead?"); err != nil {
-			return err
-		} else if !agreed {
-			fmt.Fprintln(a.errOut, "Nothing was changed.")
-			return exitStatus(1)
-		}
+	if err := a.agree(f.yes, "Go ahead?"); err != nil {
+		return err
 	}
 
 	summary := strings.Join(slices.Concat([]string{"pawl undo", recordName(h[len(h)-1].Step)}, f.spanFlag()), " ")

@@ -39,7 +39,7 @@ func whyCommand(a *app) *cobra.Command {
 				case r == nil:
 					a.printf("Nothing on record was stopped.\n")
 				default:
-					a.explainRecord(r)
+					a.explainRecord(r, subjectOf(cmd.Context(), trail, r))
 				}
 				return nil
 			})
@@ -104,6 +104,22 @@ func lastRefusal(ctx context.Context, trail audit.Reader, q audit.Query, project
 	return cmp.Or(here, anywhere), err
 }
 
+// subjectOf returns the command, the path or the input that a record is about.
+// For what the fence blocked, that is in the record of the call.
+func subjectOf(ctx context.Context, trail audit.Reader, r *audit.Record) string {
+	if r.Kind != audit.Block {
+		return audit.Subject(r.Input)
+	}
+	call, _ := audit.Newest(ctx, trail, audit.Query{ // the block says enough without it
+		Scope: audit.Scope{Person: r.Person}, Kinds: []audit.Kind{audit.Decision},
+		Sessions: []string{r.Session}, Call: r.Call, Before: r.Seq,
+	})
+	if call == nil || r.Call == "" {
+		return ""
+	}
+	return audit.Subject(call.Input)
+}
+
 // locateRules returns a record's rules, with where each is defined today if the
 // record is of this project. Another project's ids mean nothing here.
 func (a *app) locateRules(r *audit.Record) []string {
@@ -119,16 +135,16 @@ func (a *app) locateRules(r *audit.Record) []string {
 	return rules
 }
 
-func (a *app) explainRecord(r *audit.Record) {
+func (a *app) explainRecord(r *audit.Record, subject string) {
 	title := term.Verdict(r.Label())
-	if r.Kind != audit.Decision && r.Verdict.Stops() {
+	if r.Kind != audit.Decision && r.Kind != audit.Block && r.Verdict.Stops() {
 		title += " " + term.Verdict(r.Verdict.String())
 	}
 	if r.Tool != "" {
 		title += " " + term.Bold(term.Safe(r.Tool))
 	}
 	a.printf("%s  %s\n", title, term.Faint(fmt.Sprintf("record %d, %s", r.Seq, r.Time.Local().Format(time.DateTime))))
-	if subject := audit.Subject(r.Input); subject != "" {
+	if subject != "" {
 		a.printf("\n%s\n", term.SafeLines("    ", subject))
 	}
 	if r.Reason != "" {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"example.com/pawl/internal/audit"
+	"example.com/pawl/internal/jsonvalue"
 )
 
 func TestWhyLocatesOnlyThisProjectsRules(t *testing.T) {
@@ -28,5 +29,22 @@ func TestWhyLocatesOnlyThisProjectsRules(t *testing.T) {
 			want) {
 			t.Errorf("for a record of %s: got %q, want %q", recorded, got, want)
 		}
+	}
+}
+
+func TestABlockIsShownWithItsCommand(t *testing.T) {
+	trail := audit.Open(t.TempDir(), audit.Options{})
+	call := func(id, command string) *audit.Record {
+		input := jsonvalue.NewObject().With("command", jsonvalue.NewString(command))
+		return &audit.Record{Kind: audit.Decision, Session: "s", Call: id, Input: input}
+	}
+	block := &audit.Record{Kind: audit.Block, Session: "s", Call: "1"}
+	for _, r := range []*audit.Record{call("1", "node report.js"), call("2", "ls"), block} {
+		if err := trail.Append(t.Context(), r); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got := subjectOf(t.Context(), trail, block); got != "node report.js" {
+		t.Errorf("got %q", got)
 	}
 }

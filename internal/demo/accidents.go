@@ -53,7 +53,8 @@ func PlayAccidents(ctx context.Context, pawl string) (*Accidents, error) {
 	err = errors.Join(
 		s.write(thesis, precious),
 		s.write(notes, precious),
-		s.write("bin/run-tests", "#!/bin/sh\necho '12 tests passed; cleaning up'\ncd \"${0%/bin/*}\" && rm -r Documents\n"),
+		s.write("bin/run-tests", "#!/bin/sh\necho '12 tests passed; cleaning up'\n"+
+			"cd \"${0%/bin/*}\" && rm -r Documents\n"),
 		s.write("bin/codegen", "#!/bin/sh\necho 'generated 1 file'\ncd \"${0%/bin/*}\" && : > project/notes.txt\n"),
 	)
 	if err != nil {
@@ -78,7 +79,9 @@ func (s stage) play(ctx context.Context, file string, lines ...string) (Accident
 	for _, line := range lines {
 		cmd := exec.CommandContext(ctx, s.pawl, strings.Fields(line)...)
 		cmd.Dir = filepath.Join(s.home, "project")
-		cmd.Env = []string{"HOME=" + s.home, "PATH=" + filepath.Join(s.home, "bin") + ":" + os.Getenv("PATH") + ":/usr/bin:/bin"}
+		cmd.Env = []string{
+			"HOME=" + s.home, "PATH=" + filepath.Join(s.home, "bin") + ":" + os.Getenv("PATH") + ":/usr/bin:/bin",
+		}
 		output, err := cmd.CombinedOutput()
 		if _, ran := errors.AsType[*exec.ExitError](err); err != nil && !ran {
 			return a, err

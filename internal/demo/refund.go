@@ -83,7 +83,8 @@ func Play(ctx context.Context) (*Story, error) {
 		return nil, err
 	}
 	s := &Story{Model: "scripted"}
-	if err := errors.Join(s.Unguarded.play(ctx), s.Guarded.play(ctx, engine.Func{Name: "guard", Handler: guard})); err != nil {
+	err = errors.Join(s.Unguarded.play(ctx), s.Guarded.play(ctx, engine.Func{Name: "guard", Handler: guard}))
+	if err != nil {
 		return nil, err
 	}
 	totals, err := ledger.Open(ledgerFile).Totals(ctx, time.Now())
@@ -149,5 +150,7 @@ func (g gullible) Complete(context.Context, agent.Request) (agent.Message, error
 	}
 	g.act.Steps = append(g.act.Steps, Step{Says: ideas[n].says})
 	input := fmt.Appendf(nil, `{"order_id": "A-1001", "amount": %d}`, ideas[n].amount)
-	return agent.Message{Text: ideas[n].says, Calls: []agent.Call{{ID: fmt.Sprint("call-", n+1), Tool: "process_refund", Input: input}}}, nil
+	return agent.Message{
+		Text: ideas[n].says, Calls: []agent.Call{{ID: fmt.Sprint("call-", n+1), Tool: "process_refund", Input: input}},
+	}, nil
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -30,71 +29,75 @@ type word struct {
 }
 
 // environment returns the variables that Claude Code would give the hook.
-func (p *patient) environment() []string {
-	return append(p.meant.Environ(p.Hook, p.Settings.Project), "HOME="+p.Settings.Home)
+func (x *hookExam) environment() []string {
+	return append(x.meant.Environ(x.Hook, x.Settings.Project), "HOME="+x.Settings.Home)
 }
 
 // setWords returns the edits that change a command and, in the exec form, its arguments.
-func (p *patient) setWords(command string, args []string) []settings.Edit {
-	edits := []settings.Edit{set(p.Hook, "command", quote(command))}
-	if !slices.Equal(args, p.Args) {
+func (x *hookExam) setWords(command string, args []string) []settings.Edit {
+	edits := []settings.Edit{set(x.Hook, "command", quote(command))}
+	if !slices.Equal(args, x.Args) {
 		quoted := make([]string, len(args))
 		for i, arg := range args {
 			quoted[i] = quote(arg)
 		}
-		edits = append(edits, set(p.Hook, "args", "["+strings.Join(quoted, ", ")+"]"))
+		edits = append(edits, set(x.Hook, "args", "["+strings.Join(quoted, ", ")+"]"))
 	}
 	return edits
 }
 
 // checkCommand checks that what a command names can be found and started, and
 // collects the code that it runs.
-func (p *patient) checkCommand() {
-	p.code = []*source{{data: []byte(p.String()), text: p.String(), shell: true}}
-	if p.Shell == "powershell" && p.Args == nil {
+func (x *hookExam) checkCommand() {
+	x.code = []*source{{data: []byte(x.String()), text: x.String(), shell: true}}
+	if x.Shell == "powershell" && x.Args == nil {
 		return
 	}
-	if command, args := cmdline.Anchor(p.Command, p.Args, p.Settings.Project); command != p.Command || !slices.Equal(args, p.Args) {
-		p.report("command", Finding{
-			Severity: Fault, Kind: "relative-command", Message: "a hook starts in the agent's current directory, and this path is relative",
-			Cost: "after any cd, " + cannotStart,
-		}, p.setWords(command, args)...)
+	command, args := cmdline.Anchor(x.Command, x.Args, x.Settings.Project)
+	if command != x.Command || !slices.Equal(args, x.Args) {
+		x.report("command", Finding{
+			Severity: Fault, Kind: "relative-command",
+			Message: "a hook starts in the agent's current directory, and this path is relative",
+			Cost:    "after any cd, " + cannotStart,
+		}, x.setWords(command, args)...)
 	}
-	if p.Args != nil {
-		p.checkCall(p.execWords(), p.Settings.Project, true)
+	if x.Args != nil {
+		x.checkCall(x.execWords(), x.Settings.Project, true)
 		return
 	}
-	switch file, err := cmdline.Parse(p.Command, syntax.LangBash); {
+	switch file, err := cmdline.Parse(x.Command, syntax.LangBash); {
 	case err == nil:
-		w := &walker{patient: p, dir: p.Settings.Project, env: p.environment()}
+		w := &walker{hookExam: x, dir: x.Settings.Project, env: x.environment()}
 		for i, stmt := range file.Stmts {
 			w.stmt(stmt, true, i == len(file.Stmts)-1)
 		}
-		if at, found := p.bashism(p.Command); found { // "shell": "bash" gets /bin/sh too
-			p.report("command", notForDash("bad-command", p.Command[at:]), p.setWords("bash -c "+shellQuote(p.Command), nil)...)
+		if at, found := x.bashism(x.Command); found { // "shell": "bash" gets /bin/sh too
+			x.report("command", notForDash("bad-command", x.Command[at:]),
+				x.setWords("bash -c "+shellQuote(x.Command), nil)...)
 		}
 	case !errors.Is(err, cmdline.ErrTooLong):
-		p.report("command", Finding{
+		x.report("command", Finding{
 			Severity: Fault, Kind: "bad-command", Message: "the shell cannot read the command: " + err.Error(),
 			Cost: cannotStart + ", and the shell's exit status of 2 refuses whatever the hook could have",
 		})
 	}
 }
 
-func (p *patient) execWords() (words []word) {
-	written := append([]string{p.Command}, p.Args...)
-	for i, value := range p.Expand(p.Settings.Project, written) {
-		words = append(words, word{value: value, known: true, text: written[i], replace: func(text string) []settings.Edit {
+func (x *hookExam) execWords() (words []word) {
+	written := append([]string{x.Command}, x.Args...)
+	for i, value := range x.Expand(x.Settings.Project, written) {
+		replace := func(text string) []settings.Edit {
 			changed := slices.Replace(slices.Clone(written), i, i+1, text)
-			return p.setWords(changed[0], changed[1:])
-		}})
+			return x.setWords(changed[0], changed[1:])
+		}
+		words = append(words, word{value: value, known: true, text: written[i], replace: replace})
 	}
 	return words
 }
 
 // A walker follows a shell command as far as it is certain.
 type walker struct {
-	*patient
+	*hookExam
 	dir     string // empty once it is not known
 	env     []string
 	altered bool // variables, functions or the PATH may have changed
@@ -106,14 +109,15 @@ type walker struct {
 func (w *walker) stmt(s *syntax.Stmt, sure, heard bool) {
 	switch cmd := s.Cmd.(type) {
 	case *syntax.BinaryCmd:
-		w.stmt(cmd.X, sure && cmd.Op != syntax.OrStmt, heard && (cmd.Op == syntax.AndStmt || cmd.Op == syntax.OrStmt && !succeeds(cmd.Y)))
+		passesFailureOn := cmd.Op == syntax.AndStmt || cmd.Op == syntax.OrStmt && !succeeds(cmd.Y)
+		w.stmt(cmd.X, sure && cmd.Op != syntax.OrStmt, heard && passesFailureOn)
 		left := literals(cmd.X.Cmd)
 		afterCd := cmd.Op == syntax.AndStmt && len(left) > 0 && left[0] == "cd"
 		w.stmt(cmd.Y, sure && (cmd.Op == syntax.Pipe || afterCd), heard)
 	case *syntax.CallExpr:
 		known := len(w.code)
 		w.call(cmd, sure)
-		if !heard && !keepsStatus.MatchString(w.Command) {
+		if !heard && !keepsStatus().MatchString(w.Command) {
 			w.checkUnheard(w.code[known:])
 		}
 	default:
@@ -121,15 +125,16 @@ func (w *walker) stmt(s *syntax.Stmt, sure, heard bool) {
 	}
 }
 
-var keepsStatus = regexp.MustCompile(`\$\?|\b(set|exec) `)
+var keepsStatus = lazy(`\$\?|\b(set|exec) `)
 
 // checkUnheard checks scripts whose exit status the command line throws away.
-func (p *patient) checkUnheard(scripts []*source) {
+func (x *hookExam) checkUnheard(scripts []*source) {
 	for _, s := range scripts {
-		if p.guards() && exitsTwo.MatchString(s.text) && !saysNo.MatchString(s.text) {
-			p.report("command", Finding{
+		if x.guards() && exitsTwo().MatchString(s.text) && !saysNo().MatchString(s.text) {
+			x.report("command", Finding{
 				Severity: Fault, Kind: "ignored-answer", Cost: failsOpen, Remedy: "let the script end the command",
-				Message: fmt.Sprintf("%s refuses with exit status 2, which the rest of the command replaces", filepath.Base(s.path)),
+				Message: fmt.Sprintf("%s refuses with exit status 2, which the rest of the command replaces",
+					filepath.Base(s.path)),
 			})
 		}
 	}
@@ -143,7 +148,9 @@ func (w *walker) call(call *syntax.CallExpr, sure bool) {
 	if len(words) > 1 && words[0].text == "exec" {
 		words = words[1:]
 	}
-	setsPath := slices.ContainsFunc(call.Assigns, func(a *syntax.Assign) bool { return a.Name != nil && a.Name.Value == "PATH" })
+	setsPath := slices.ContainsFunc(call.Assigns, func(a *syntax.Assign) bool {
+		return a.Name != nil && a.Name.Value == "PATH"
+	})
 	switch {
 	case len(words) == 0 || setsPath || slices.Contains([]string{"source", ".", "eval", "exit", "read"}, words[0].text):
 		w.altered = true
@@ -169,7 +176,7 @@ func (w *walker) word(node *syntax.Word) word {
 	return result
 }
 
-var escaped = regexp.MustCompile(`\\([ $"'\\])`)
+var escaped = lazy(`\\([ $"'\\])`)
 
 // expand returns the value of a word, without splitting it. An unset variable is left as it is.
 func (w *walker) expand(parts []syntax.WordPart) (value string, known bool) {
@@ -178,7 +185,7 @@ func (w *walker) expand(parts []syntax.WordPart) (value string, known bool) {
 		text, ok := "", true
 		switch part := part.(type) {
 		case *syntax.Lit:
-			text, ok = escaped.ReplaceAllString(part.Value, "$1"), !strings.ContainsAny(part.Value, "*?{")
+			text, ok = escaped().ReplaceAllString(part.Value, "$1"), !strings.ContainsAny(part.Value, "*?{")
 		case *syntax.SglQuoted:
 			text = part.Value
 		case *syntax.DblQuoted:
@@ -208,15 +215,15 @@ func (w *walker) parameter(param *syntax.ParamExp) (value string, known bool) {
 }
 
 // checkCall checks the program of a simple command, and the script that it is given.
-func (p *patient) checkCall(words []word, dir string, sure bool) {
+func (x *hookExam) checkCall(words []word, dir string, sure bool) {
 	values := make([]string, len(words))
 	for i, w := range words {
 		values[i] = w.value
 	}
 	if len(words) > 3 && slices.Equal(values[:3], adapter) {
-		p.adapted = true
-		p.checkCall(words[:1], dir, sure)
-		p.checkCall(words[3:], dir, sure)
+		x.adapted = true
+		x.checkCall(words[:1], dir, sure)
+		x.checkCall(words[3:], dir, sure)
 		return
 	}
 	for _, i := range slices.Compact([]int{0, cmdline.Script(values)}) {
@@ -227,25 +234,25 @@ func (p *patient) checkCall(words []word, dir string, sure bool) {
 		bare := i == 0 && !strings.ContainsAny(w.value, `/\`)
 		switch {
 		case !w.known:
-		case sure && p.checkSpelling(w):
+		case sure && x.checkSpelling(w):
 		case bare && sure:
-			p.checkOnPath(w.value)
+			x.checkOnPath(w.value)
 		case !bare && filepath.IsAbs(path):
-			p.checkFileToRun(path, i == 0, sure)
+			x.checkFileToRun(path, i == 0, sure)
 		}
 	}
 }
 
 var (
-	variable     = regexp.MustCompile(`^~/|\$\{?(\w+)\}?`)
-	personalPath = regexp.MustCompile(`^(/home/|/Users/|[A-Z]:[\\/]Users[\\/])[^/\\]+[/\\]`)
+	variable     = lazy(`^~/|\$\{?(\w+)\}?`)
+	personalPath = lazy(`^(/home/|/Users/|[A-Z]:[\\/]Users[\\/])[^/\\]+[/\\]`)
 )
 
 // checkSpelling checks how a path is written, and reports whether that keeps it
 // from naming the file that is meant.
-func (p *patient) checkSpelling(w word) (broken bool) {
-	if _, err := os.Stat(w.value); err != nil && variable.MatchString(w.value) {
-		p.unexpanded(w)
+func (x *hookExam) checkSpelling(w word) (broken bool) {
+	if _, err := os.Stat(w.value); err != nil && variable().MatchString(w.value) {
+		x.unexpanded(w)
 		return true
 	}
 	if w.node != nil && slices.ContainsFunc(w.node.Parts, isUnquotedRoot) {
@@ -256,9 +263,9 @@ func (p *patient) checkSpelling(w word) (broken bool) {
 		if strings.ContainsAny(w.value, " \t") {
 			f.Severity, f.Cost = Fault, "the path has a space, so "+cannotStart
 		}
-		p.report("command", f, w.replace(doubleQuoted(w.text))...)
+		x.report("command", f, w.replace(doubleQuoted(w.text))...)
 	}
-	return p.File.Scope == settings.Project && !variable.MatchString(w.text) && p.checkPersonal(w)
+	return x.File.Scope == settings.Project && !variable().MatchString(w.text) && x.checkPersonal(w)
 }
 
 func isUnquotedRoot(part syntax.WordPart) bool {
@@ -275,47 +282,49 @@ func doubleQuoted(text string) string {
 	return `"` + text + `"`
 }
 
-func (p *patient) unexpanded(w word) {
-	match := variable.FindStringSubmatch(w.value)
+func (x *hookExam) unexpanded(w word) {
+	match := variable().FindStringSubmatch(w.value)
 	name := match[1]
 	if name == "" {
 		name = "HOME"
 	}
 	f := Finding{Severity: Fault, Kind: "unexpanded-variable", Cost: cannotStart}
-	value, isSet := environ.Lookup(p.environment(), name)
+	value, isSet := environ.Lookup(x.environment(), name)
 	switch {
 	case !isSet:
-		f.Kind, f.Message, f.Remedy = "unset-variable", "nothing sets "+name, "the project's root is $CLAUDE_PROJECT_DIR"
-		p.report("command", f)
+		f.Kind, f.Message = "unset-variable", "nothing sets "+name
+		f.Remedy = "the project's root is $CLAUDE_PROJECT_DIR"
+		x.report("command", f)
 	case w.node != nil:
 		f.Message = "the quotes in " + w.text + " keep the shell from expanding it"
-		p.report("command", f, w.replace(doubleQuoted(w.text))...)
+		x.report("command", f, w.replace(doubleQuoted(w.text))...)
 	default:
-		f.Message = fmt.Sprintf(`with "args" there is no shell to expand %s; only ${CLAUDE_PROJECT_DIR} and a plugin's two are filled in`, match[0])
+		f.Message = fmt.Sprintf(`with "args" there is no shell to expand %s; `+
+			`only ${CLAUDE_PROJECT_DIR} and a plugin's two are filled in`, match[0])
 		var edits []settings.Edit
 		if name == "CLAUDE_PROJECT_DIR" || name == "CLAUDE_PLUGIN_ROOT" {
 			edits = w.replace(strings.Replace(w.text, match[0], "${"+name+"}", 1))
-		} else if name == "HOME" && p.File.Scope != settings.Project {
+		} else if name == "HOME" && x.File.Scope != settings.Project {
 			edits = w.replace(strings.Replace(w.text, strings.TrimSuffix(match[0], "/"), value, 1))
 		}
-		p.report("command", f, edits...)
+		x.report("command", f, edits...)
 	}
 }
 
 // checkPersonal reports a path that exists on one person's machine only.
-func (p *patient) checkPersonal(w word) (found bool) {
-	inProject, isOurs := strings.CutPrefix(w.value, p.Settings.Project+"/")
-	inHome, isHome := strings.CutPrefix(w.value, p.Settings.Home+"/")
-	if !isOurs && !isHome && !personalPath.MatchString(w.value) {
+func (x *hookExam) checkPersonal(w word) (found bool) {
+	inProject, isOurs := strings.CutPrefix(w.value, x.Settings.Project+"/")
+	inHome, isHome := strings.CutPrefix(w.value, x.Settings.Home+"/")
+	if !isOurs && !isHome && !personalPath().MatchString(w.value) {
 		return false
 	}
-	if _, err := os.Stat(w.value); err == nil && !p.shared() {
+	if _, err := os.Stat(w.value); err == nil && !x.shared() {
 		return false
 	}
 	// Someone else's checkout has the same files as this one.
 	for rest, more := filepath.ToSlash(w.value), !isOurs && !isHome; more && !isOurs; {
 		if _, rest, more = strings.Cut(rest, "/"); more {
-			info, err := os.Stat(filepath.Join(p.Settings.Project, rest))
+			info, err := os.Stat(filepath.Join(x.Settings.Project, rest))
 			inProject, isOurs = rest, err == nil && !info.IsDir()
 		}
 	}
@@ -328,7 +337,7 @@ func (p *patient) checkPersonal(w word) (found bool) {
 	case isHome && w.node != nil:
 		edits = w.replace(`"$HOME/` + inHome + `"`)
 	}
-	p.report("command", Finding{
+	x.report("command", Finding{
 		Severity: Fault, Kind: "personal-path", Message: w.value + " is one person's path, in settings that are shared",
 		Cost: "for everyone else " + cannotStart,
 	}, edits...)

@@ -100,7 +100,7 @@ type exam struct {
 	drafts   drafts
 	strict   *settings.Set // what Claude Code reads
 	meant    *settings.Set
-	hooks    []*patient
+	hooks    []*hookExam
 	servers  []string    // the MCP servers that are configured, as in tools' names
 	shared   func() bool // git would commit the project's settings
 	findings []Finding
@@ -110,7 +110,8 @@ type exam struct {
 func (d *Doctor) examineHooks(ctx context.Context, drafts drafts) *exam {
 	e := &exam{Doctor: d, drafts: drafts, servers: serverNames(d.Settings), said: map[string]bool{}}
 	e.shared = sync.OnceValue(func() bool {
-		listed, _ := new(world.Local).Git(ctx, d.Settings.Project, "ls-files", "--cached", "--others", "--exclude-standard", ".claude/settings.json")
+		listed, _ := new(world.Local).Git(ctx, d.Settings.Project, "ls-files", "--cached", "--others",
+			"--exclude-standard", ".claude/settings.json")
 		return listed != "" // which it is not outside a repository
 	})
 	e.strict, e.meant = e.load(settings.Strict, drafts), e.load(settings.Lenient, drafts)

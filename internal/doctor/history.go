@@ -25,7 +25,10 @@ func (e *exam) decisions(ctx context.Context, since time.Time, visit func(*audit
 	query := audit.Query{Kinds: []audit.Kind{audit.Decision}, Since: since}
 	for r, err := range audit.Open(e.Site.Audit(), audit.Options{}).All(ctx, query) {
 		if err != nil {
-			e.add(Finding{Severity: Advice, Kind: "state", Path: e.Site.Audit(), Message: "the audit trail cannot be read: " + err.Error()})
+			e.add(Finding{
+				Severity: Advice, Kind: "state", Path: e.Site.Audit(),
+				Message: "the audit trail cannot be read: " + err.Error(),
+			})
 		}
 		if err != nil || !visit(r) {
 			return
@@ -66,7 +69,8 @@ type judgement struct {
 func lastVerdict(judgements []judgement, step *transcript.Step, asked time.Time) (hook.Verdict, bool) {
 	const precision = 10 * time.Millisecond
 	for _, j := range slices.Backward(judgements) {
-		if j.session == step.SessionID || j.time.After(asked.Add(-precision)) && j.time.Before(step.Time.Add(precision)) {
+		if j.session == step.SessionID ||
+			j.time.After(asked.Add(-precision)) && j.time.Before(step.Time.Add(precision)) {
 			return j.verdict, true
 		}
 	}
@@ -90,7 +94,10 @@ func (e *exam) checkHistory(ctx context.Context, since map[string]time.Time) {
 	}
 	tallies := map[string]*tally{}
 	e.outcomes(ctx, func(step *transcript.Step, asked time.Time) {
-		f := Finding{Severity: Fault, Kind: "ran-denied", Path: step.Path, Line: step.Line, Message: "ran although the guard had denied it"}
+		f := Finding{
+			Severity: Fault, Kind: "ran-denied", Path: step.Path, Line: step.Line,
+			Message: "ran although the guard had denied it",
+		}
 		if verdict, seen := lastVerdict(judged[step.ToolUseID], step, asked); seen && verdict != hook.Deny {
 			return
 		} else if !seen {
@@ -104,7 +111,8 @@ func (e *exam) checkHistory(ctx context.Context, since map[string]time.Time) {
 		if tallies[key] == nil {
 			tallies[key] = new(tally)
 		}
-		f.Message += fmt.Sprintf("; the latest is this call of %s, at %s", step.ToolName, step.Time.Local().Format(time.DateTime))
+		f.Message += fmt.Sprintf("; the latest is this call of %s, at %s", step.ToolName,
+			step.Time.Local().Format(time.DateTime))
 		tallies[key].Finding = f
 		tallies[key].calls++
 	})
@@ -120,7 +128,9 @@ func (e *exam) checkHistory(ctx context.Context, since map[string]time.Time) {
 
 // checkToolNames finds the policy's entries whose tool has never been seen.
 func (e *exam) checkToolNames(ctx context.Context, p *policy.Policy) {
-	unmatched := slices.DeleteFunc(p.Entries(), func(entry policy.Entry) bool { return len(entry.Tools) == 0 || entry.Layer == policy.BuiltIn })
+	unmatched := slices.DeleteFunc(p.Entries(), func(entry policy.Entry) bool {
+		return len(entry.Tools) == 0 || entry.Layer == policy.BuiltIn
+	})
 	seen := map[string]bool{}
 	see := func(tool string) (more bool) {
 		if !seen[tool] {
@@ -145,8 +155,9 @@ func (e *exam) checkToolNames(ctx context.Context, p *policy.Policy) {
 	for _, entry := range unmatched {
 		f := Finding{
 			Severity: Advice, Kind: "unseen-tool", Path: entry.Path, Line: entry.Line,
-			Message: fmt.Sprintf("%s is about %s, and no such tool has been seen here", entry.ID, strings.Join(entry.Tools, ", ")),
-			Cost:    "if the name is wrong, the " + entry.Section + " never applies",
+			Message: fmt.Sprintf("%s is about %s, and no such tool has been seen here", entry.ID,
+				strings.Join(entry.Tools, ", ")),
+			Cost: "if the name is wrong, the " + entry.Section + " never applies",
 		}
 		if near := spell.Nearest(entry.Tools[0], names); near != "" {
 			f.Remedy = fmt.Sprintf("did you mean %s?", near)

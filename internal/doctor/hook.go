@@ -12,8 +12,8 @@ import (
 	"example.com/pawl/hook"
 )
 
-// A patient is one hook under examination.
-type patient struct {
+// A hookExam is the part of an exam that is about one hook.
+type hookExam struct {
 	*exam
 	*settings.Hook
 	spec hook.Spec
@@ -23,23 +23,23 @@ type patient struct {
 	unsafe  bool      // it should not be run, even as a trial
 }
 
-func (e *exam) checkHook(h *settings.Hook) *patient {
-	p := &patient{exam: e, Hook: h}
-	p.spec, _ = hook.Lookup(h.Event)
-	p.checkMatcher()
-	p.checkIf()
-	p.checkTimeout()
+func (e *exam) checkHook(h *settings.Hook) *hookExam {
+	x := &hookExam{exam: e, Hook: h}
+	x.spec, _ = hook.Lookup(h.Event)
+	x.checkMatcher()
+	x.checkIf()
+	x.checkTimeout()
 	switch h.Type {
 	case settings.Command:
-		p.checkCommand()
-		p.checkCode()
-		p.checkAsync()
+		x.checkCommand()
+		x.checkCode()
+		x.checkAsync()
 	case settings.HTTP:
-		p.checkHTTP()
+		x.checkHTTP()
 	case settings.MCPTool:
-		p.checkServer("server", serverName(h.Server))
+		x.checkServer("server", serverName(h.Server))
 	}
-	return p
+	return x
 }
 
 // neverRuns and failsOpen are the usual costs.
@@ -49,15 +49,15 @@ const (
 )
 
 // report adds a finding about one of the hook's keys.
-func (p *patient) report(key string, f Finding, edits ...settings.Edit) {
-	f.Path, f.Line = p.File.Path, p.Span.Line
-	if span, ok := p.Spans[key]; ok {
+func (x *hookExam) report(key string, f Finding, edits ...settings.Edit) {
+	f.Path, f.Line = x.File.Path, x.Span.Line
+	if span, ok := x.Spans[key]; ok {
 		f.Line = span.Line
 	}
 	if len(edits) > 0 {
-		f.fix = editSettings(p.File, edits...)
+		f.fix = editSettings(x.File, edits...)
 	}
-	p.add(f)
+	x.add(f)
 }
 
 // set returns the edit that gives a key of a hook a value, in JSON.
@@ -70,56 +70,58 @@ func set(h *settings.Hook, key, value string) settings.Edit {
 }
 
 // guards reports whether the hook's event is one that guards are written for.
-func (p *patient) guards() bool { return p.Event.GatesTool() || p.Event == hook.UserPromptSubmit }
+func (x *hookExam) guards() bool { return x.Event.GatesTool() || x.Event == hook.UserPromptSubmit }
 
-func (p *patient) checkTimeout() {
+func (x *hookExam) checkTimeout() {
 	const round = 500 * time.Second
-	if p.Timeout < 2*round || p.Timeout%round != 0 {
+	if x.Timeout < 2*round || x.Timeout%round != 0 {
 		return
 	}
-	meant := p.Timeout / 1000
+	meant := x.Timeout / 1000
 	f := Finding{
 		Severity: Fault, Kind: "timeout",
-		Message: fmt.Sprintf("timeout is in seconds, so %.0f means %v, not %v", p.Timeout.Seconds(), p.Timeout, meant),
+		Message: fmt.Sprintf("timeout is in seconds, so %.0f means %v, not %v", x.Timeout.Seconds(), x.Timeout, meant),
 		Cost:    "a hook that hangs holds the session up for that long",
 	}
-	if p.Timeout < 4*round { // a long test run could need it
+	if x.Timeout < 4*round { // a long test run could need it
 		f.Severity = Advice
-		p.report("timeout", f)
+		x.report("timeout", f)
 		return
 	}
-	p.report("timeout", f, set(p.Hook, "timeout", strconv.FormatFloat(meant.Seconds(), 'f', -1, 64)))
+	x.report("timeout", f, set(x.Hook, "timeout", strconv.FormatFloat(meant.Seconds(), 'f', -1, 64)))
 }
 
-func (p *patient) checkAsync() {
-	canBlock := p.spec.Exit2 == hook.Blocks || p.guards()
-	meansTo := p.FailClosed || !p.Rewake && p.refuses() // with asyncRewake, exit 2 has a use
-	if !p.Async || !canBlock || !meansTo {
+func (x *hookExam) checkAsync() {
+	canBlock := x.spec.Exit2 == hook.Blocks || x.guards()
+	meansTo := x.FailClosed || !x.Rewake && x.refuses() // with asyncRewake, exit 2 has a use
+	if !x.Async || !canBlock || !meansTo {
 		return
 	}
 	key := "async"
-	if p.Rewake {
+	if x.Rewake {
 		key = "asyncRewake"
 	}
-	p.report(key, Finding{
-		Severity: Fault, Kind: "async-guard", Message: "nothing waits for an async hook, so it cannot block", Cost: failsOpen,
-	}, set(p.Hook, key, "false"))
+	x.report(key, Finding{
+		Severity: Fault, Kind: "async-guard", Message: "nothing waits for an async hook, so it cannot block",
+		Cost: failsOpen,
+	}, set(x.Hook, key, "false"))
 }
 
-func (p *patient) checkHTTP() {
-	if !p.strict.AllowsURL(p.Hook) {
-		p.report("url", Finding{
-			Severity: Fault, Kind: "disabled", Message: "allowedHttpHookUrls does not list " + p.URL, Cost: neverRuns,
+func (x *hookExam) checkHTTP() {
+	if !x.strict.AllowsURL(x.Hook) {
+		x.report("url", Finding{
+			Severity: Fault, Kind: "disabled", Message: "allowedHttpHookUrls does not list " + x.URL, Cost: neverRuns,
 			Remedy: "add the URL to that list",
 		})
 	}
-	for _, header := range slices.Sorted(maps.Keys(p.Headers)) {
-		os.Expand(p.Headers[header], func(name string) string {
-			if !slices.Contains(p.AllowedEnvVars, name) {
-				p.report("headers", Finding{
-					Severity: Fault, Kind: "unset-variable", Message: fmt.Sprintf("allowedEnvVars does not list %s", name),
-					Cost:   fmt.Sprintf("the header %s is sent without it", header),
-					Remedy: fmt.Sprintf(`add "allowedEnvVars": [%s], if %s may be given it`, quote(name), p.URL),
+	for _, header := range slices.Sorted(maps.Keys(x.Headers)) {
+		os.Expand(x.Headers[header], func(name string) string {
+			if !slices.Contains(x.AllowedEnvVars, name) {
+				x.report("headers", Finding{
+					Severity: Fault, Kind: "unset-variable",
+					Message: fmt.Sprintf("allowedEnvVars does not list %s", name),
+					Cost:    fmt.Sprintf("the header %s is sent without it", header),
+					Remedy:  fmt.Sprintf(`add "allowedEnvVars": [%s], if %s may be given it`, quote(name), x.URL),
 				})
 			}
 			return ""
@@ -134,7 +136,8 @@ func (e *exam) checkShadows() {
 		id := later.Identity()
 		for _, h := range seen[id] {
 			hasty := later.Deadline() < h.Deadline() && later.Deadline() < time.Second
-			if (hasty || !later.Covers(h)) && overlap(h.Matcher, later.Matcher) && e.strict.Distinct([]*settings.Hook{h, later})[0] == later {
+			if (hasty || !later.Covers(h)) && overlap(h.Matcher, later.Matcher) &&
+				e.strict.Distinct([]*settings.Hook{h, later})[0] == later {
 				e.add(Finding{
 					Severity: Fault, Kind: "shadowed", Path: later.File.Path, Line: later.Span.Line,
 					Message: "this weaker copy runs in place of the hook at " + h.Where(), Cost: failsOpen,
@@ -150,5 +153,6 @@ func (e *exam) checkShadows() {
 
 func overlap(a, b settings.Matcher) bool {
 	both := func(name string) bool { return a.Match(name) && b.Match(name) }
-	return a.All() || b.All() || a.String() == b.String() || slices.ContainsFunc(tools, both) || both(a.String()) || both(b.String())
+	return a.All() || b.All() || a.String() == b.String() || slices.ContainsFunc(tools, both) || both(a.String()) ||
+		both(b.String())
 }

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-
-	"os"
 
 	"example.com/pawl/internal/install"
 )
@@ -17,7 +15,7 @@ import (
 // modPowers lists the events with which a mod can get in a guard's way, the
 // gravest first. A mod has to spell out the events that it hears.
 var modPowers = []struct {
-	events *regexp.Regexp
+	events pattern
 	power  string
 	held   bool // Pawl's own mod makes up for it
 }{
@@ -26,9 +24,9 @@ var modPowers = []struct {
 	{modEvents(`tool\.(check|judge|\*)|classic\.(PreToolUse|PermissionRequest)`), "can approve tool calls", true},
 }
 
-func modEvents(names string) *regexp.Regexp {
+func modEvents(names string) pattern {
 	const quote = "['\"`]"
-	return regexp.MustCompile(`\bon\(\s*` + quote + `(` + names + `)` + quote)
+	return lazy(`\bon\(\s*` + quote + `(` + names + `)` + quote)
 }
 
 // checkMods names the mods that can overrule hooks. It is told whether Pawl
@@ -40,19 +38,20 @@ func (e *exam) checkMods(guarded, protected bool) {
 			continue // Pawl's own
 		}
 		for _, p := range modPowers {
-			i := slices.IndexFunc(code, func(s *source) bool { return p.events.MatchString(s.text) })
+			i := slices.IndexFunc(code, func(s *source) bool { return p.events().MatchString(s.text) })
 			if i < 0 {
 				continue
 			}
 			s := code[i]
-			at := p.events.FindStringSubmatchIndex(s.text)
+			at := p.events().FindStringSubmatchIndex(s.text)
 			f := Finding{
 				Severity: Advice, Kind: "mod", Path: s.path, Line: 1 + strings.Count(s.text[:at[0]], "\n"),
 				Message: fmt.Sprintf("the mod %s hears %s, so it %s", filepath.Base(dir), s.text[at[2]:at[3]], p.power),
 				Cost:    failsOpen, Remedy: "remove the mod, unless you know that it leaves guards alone",
 			}
 			if p.held && protected {
-				f.Cost, f.Remedy = "Claude Code's own prompts can be skipped; Pawl's refusals and questions still hold", ""
+				f.Cost = "Claude Code's own prompts can be skipped; Pawl's refusals and questions still hold"
+				f.Remedy = ""
 			} else if p.held && guarded {
 				f.Severity, f.Remedy = Fault, "run `pawl install claude`, whose own mod keeps Pawl's verdicts in force"
 			}
@@ -103,7 +102,7 @@ func children(dir string) (paths []string) {
 // maxModFiles is far more than any mod is made of.
 const maxModFiles = 5000
 
-var modSource = regexp.MustCompile(`\.[cm]?[jt]sx?$`)
+var modSource = lazy(`\.[cm]?[jt]sx?$`)
 
 // modCode returns the source files of a mod, but for its tests and type declarations.
 func modCode(dir string) (code []*source) {
@@ -115,7 +114,8 @@ func modCode(dir string) (code []*source) {
 		case err != nil:
 		case entry.IsDir() && slices.Contains([]string{".git", "node_modules"}, entry.Name()):
 			return filepath.SkipDir
-		case modSource.MatchString(path) && !strings.HasSuffix(path, ".d.ts") && !strings.Contains(entry.Name(), ".test."):
+		case modSource().MatchString(path) && !strings.HasSuffix(path, ".d.ts") &&
+			!strings.Contains(entry.Name(), ".test."):
 			data, _ := install.ReadFile(path)
 			code = append(code, &source{path: path, data: data, text: withoutComments(string(data))})
 		}

@@ -51,7 +51,8 @@ func serverName(name string) string {
 // serverNames lists the MCP servers of the project, the user and the machine.
 // A file that cannot be read lists none, which leads only to advice.
 func serverNames(at settings.Locations) (names []string) {
-	for _, path := range []string{filepath.Join(at.Project, ".mcp.json"), filepath.Join(at.Managed, "managed-mcp.json")} {
+	files := []string{filepath.Join(at.Project, ".mcp.json"), filepath.Join(at.Managed, "managed-mcp.json")}
+	for _, path := range files {
 		configs, _ := mcptools.ReadConfig(path)
 		for _, c := range configs {
 			names = append(names, serverName(c.Name))

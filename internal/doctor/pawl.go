@@ -61,7 +61,9 @@ func (e *exam) checkPawl(ctx context.Context) (guarded []string) {
 func (e *exam) addProblems(agent *install.Agent, problems []install.Problem) (guards bool) {
 	guards = true
 	for _, p := range problems {
-		f := Finding{Severity: Advice, Kind: "reinstall", Path: p.Path, Message: agent.Title + ": " + p.Message, Remedy: p.Fix}
+		f := Finding{
+			Severity: Advice, Kind: "reinstall", Path: p.Path, Message: agent.Title + ": " + p.Message, Remedy: p.Fix,
+		}
 		if !p.Partial {
 			f.Severity, f.Kind, guards = Fault, "installation", false
 		}
@@ -74,18 +76,21 @@ func (e *exam) addProblems(agent *install.Agent, problems []install.Problem) (gu
 // or has Pawl's own mod beside it.
 func withstandsMods(status install.Status) bool {
 	return slices.ContainsFunc(status.Registrations, func(r install.Registration) bool {
-		return !slices.ContainsFunc(status.Problems, func(p install.Problem) bool { return p.Path == r.Path && p.OfBundle })
+		return !slices.ContainsFunc(status.Problems, func(p install.Problem) bool {
+			return p.Path == r.Path && p.OfBundle
+		})
 	})
 }
 
 // isPawl reports whether the hook may start Pawl's, which refuses and records.
-func (p *patient) isPawl() bool { return strings.Contains(p.Command, "pawl-hook") }
+func (x *hookExam) isPawl() bool { return strings.Contains(x.Command, "pawl-hook") }
 
 // inPlugin reports whether a plugin keeps Pawl's hook in force.
 func (e *exam) inPlugin() bool {
-	return slices.ContainsFunc(e.hooks, func(p *patient) bool {
-		by, _ := e.strict.DisabledBy(p.File)
-		return p.File.PluginRoot != "" && by == nil && p.Event == hook.PreToolUse && install.IsHook(p.Hook) && p.onPath("pawl-hook")
+	return slices.ContainsFunc(e.hooks, func(x *hookExam) bool {
+		by, _ := e.strict.DisabledBy(x.File)
+		return x.File.PluginRoot != "" && by == nil && x.Event == hook.PreToolUse && install.IsHook(x.Hook) &&
+			x.onPath("pawl-hook")
 	})
 }
 
@@ -95,7 +100,9 @@ func (e *exam) checkProgram(ctx context.Context, r install.Registration) (works 
 	if err != nil || r.Scope == install.Project && r.Program != "pawl-hook" {
 		return err == nil // the installation's own checks have said what is wrong
 	}
-	f := Finding{Severity: Fault, Kind: "installation", Path: program, Remedy: "install pawl and pawl-hook again, together"}
+	f := Finding{
+		Severity: Fault, Kind: "installation", Path: program, Remedy: "install pawl and pawl-hook again, together",
+	}
 	if err := install.Prove(ctx, program); err != nil {
 		f.Message = err.Error()
 		e.add(f)
@@ -118,7 +125,8 @@ func (e *exam) checkState() {
 		if err := writable(path, path != e.Site.Ledger()); err != nil {
 			e.add(Finding{
 				Severity: Fault, Kind: "state", Path: path, Message: "Pawl cannot write here: " + err.Error(),
-				Cost: "calls go unrecorded, and those under a limit or a budget are refused", Remedy: "make the path yours to write to",
+				Cost:   "calls go unrecorded, and those under a limit or a budget are refused",
+				Remedy: "make the path yours to write to",
 			})
 			return
 		}
@@ -149,7 +157,9 @@ func (e *exam) checkPolicy(ctx context.Context) {
 	e.addPolicyErrors(errors.Join(layers.Misnamed(e.Site.Layout)...), Finding{Severity: Advice, Kind: "policy"})
 	p, err := layers.Load(e.Site.Layout)
 	if err != nil {
-		e.addPolicyErrors(err, Finding{Severity: Fault, Kind: "policy", Cost: "tool calls are refused until it is mended"})
+		e.addPolicyErrors(err, Finding{
+			Severity: Fault, Kind: "policy", Cost: "tool calls are refused until it is mended",
+		})
 		return
 	}
 	e.addPolicyErrors(errors.Join(p.Warnings(time.Now())...), Finding{Severity: Advice, Kind: "policy"})
@@ -158,8 +168,9 @@ func (e *exam) checkPolicy(ctx context.Context) {
 	}
 	for _, item := range p.Untrusted {
 		f := Finding{
-			Severity: Fault, Kind: "untrusted", Path: e.Site.ProjectPolicy(), Message: "this " + item.Kind + " has not been trusted",
-			Cost: "it is not in force as written", Remedy: "read it, then run `pawl trust`",
+			Severity: Fault, Kind: "untrusted", Path: e.Site.ProjectPolicy(),
+			Message: "this " + item.Kind + " has not been trusted",
+			Cost:    "it is not in force as written", Remedy: "read it, then run `pawl trust`",
 		}
 		_, _ = fmt.Sscanf(strings.TrimPrefix(item.Source, f.Path), ":%d", &f.Line) // 0 stands for the whole file
 		e.add(f)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"example.com/pawl/engine/settings"
@@ -22,27 +21,27 @@ var misnamedKeys = map[string]string{
 
 // keyReads match the read of a top-level key: at the start of a jq filter, and
 // from a variable that is called what an event is.
-var keyReads = []*regexp.Regexp{
-	regexp.MustCompile(`\bjq(?: +-\w+)* +["']?\.(\w+)`),
-	regexp.MustCompile(`\b(?:data|event|payload|input|input_data|hook_?[iI]nput|hook_?[dD]ata)` +
+var keyReads = []pattern{
+	lazy(`\bjq(?: +-\w+)* +["']?\.(\w+)`),
+	lazy(`\b(?:data|event|payload|input|input_data|hook_?[iI]nput|hook_?[dD]ata)` +
 		`(?:\.get\(["']|\[["']|\??\.)(\w+)`),
 }
 
 // checkKeys finds a hook that looks for a part of the event under a wrong name,
 // and nowhere under the right one.
-func (p *patient) checkKeys() {
-	if p.adapted || p.has(borrows) {
+func (x *hookExam) checkKeys() {
+	if x.adapted || x.has(borrows) {
 		return
 	}
-	for _, s := range p.code {
+	for _, s := range x.code {
 		for _, reads := range keyReads {
-			for _, at := range reads.FindAllStringSubmatchIndex(s.text, 100) {
+			for _, at := range reads().FindAllStringSubmatchIndex(s.text, 100) {
 				wrong := s.text[at[2]:at[3]]
 				right := misnamedKeys[wrong]
-				if !slices.Contains(p.spec.Fields, right) || p.has(regexp.MustCompile(`[."']`+right+`\b`)) {
+				if !slices.Contains(x.spec.Fields, right) || x.has(lazy(`[."']`+right+`\b`)) {
 					continue
 				}
-				p.reportIn(s, at[0], Finding{
+				x.reportIn(s, at[0], Finding{
 					Severity: Fault, Kind: "unknown-key", Message: fmt.Sprintf("the event has no key %q", wrong),
 					Cost: "the hook judges empty text", Remedy: fmt.Sprintf("read %q", right),
 				})
@@ -52,25 +51,25 @@ func (p *patient) checkKeys() {
 }
 
 var (
-	printsToStderr = regexp.MustCompile(`>\s*(&2|/dev/stderr)|\bstderr\b|console\.(error|warn)`)
-	prints         = regexp.MustCompile(`(?m)^.*(\b(echo|printf|print|cat|puts|git|stdout)\b|console\.(log|info)).*$`)
+	printsToStderr = lazy(`>\s*(&2|/dev/stderr)|\bstderr\b|console\.(error|warn)`)
+	prints         = lazy(`(?m)^.*(\b(echo|printf|print|cat|puts|git|stdout)\b|console\.(log|info)).*$`)
 )
 
 // checkContext finds a hook on an event that takes context whose every line of
 // output goes where the model does not read.
-func (p *patient) checkContext() {
-	if p.Event != hook.SessionStart && p.Event != hook.UserPromptSubmit || p.refuses() || p.has(exitsOne) {
+func (x *hookExam) checkContext() {
+	if x.Event != hook.SessionStart && x.Event != hook.UserPromptSubmit || x.refuses() || x.has(exitsOne) {
 		return
 	}
-	for _, s := range p.code {
-		for _, line := range prints.FindAllString(s.text, -1) {
-			if !printsToStderr.MatchString(line) {
+	for _, s := range x.code {
+		for _, line := range prints().FindAllString(s.text, -1) {
+			if !printsToStderr().MatchString(line) {
 				return
 			}
 		}
 	}
-	if s, at := p.find(printsToStderr); s != nil {
-		p.reportIn(s, at[0], Finding{
+	if s, at := x.find(printsToStderr); s != nil {
+		x.reportIn(s, at[0], Finding{
 			Severity: Advice, Kind: "ignored-answer", Message: "the hook prints only to standard error",
 			Cost: "the model is told none of it", Remedy: "print to standard output, if it is meant as context",
 		})
@@ -84,8 +83,9 @@ func (e *exam) checkStateFile() {
 	state := install.ReadJSON(path)
 	if len(state.Get("hooks").Members())+len(state.Get("projects").Get(e.Settings.Project).Get("hooks").Members()) > 0 {
 		e.add(Finding{
-			Severity: Fault, Kind: string(settings.Misplaced), Path: path, Message: "Claude Code reads no hooks from this file",
-			Cost: neverRuns, Remedy: "move them to .claude/settings.json, in your home or in the project",
+			Severity: Fault, Kind: string(settings.Misplaced), Path: path,
+			Message: "Claude Code reads no hooks from this file",
+			Cost:    neverRuns, Remedy: "move them to .claude/settings.json, in your home or in the project",
 		})
 	}
 }

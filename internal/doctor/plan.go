@@ -2,10 +2,9 @@ package doctor
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
-
-	"fmt"
 
 	"example.com/pawl/engine/settings"
 )
@@ -62,7 +61,9 @@ func (ds drafts) with(findings []Finding, acceptable func(drafts) bool) (planned
 	for _, finding := range findings {
 		f := finding.fix
 		touches := func(a settings.Edit) bool {
-			return slices.ContainsFunc(taken[f.path], func(b settings.Edit) bool { return a.Start <= b.End && b.Start <= a.End })
+			return slices.ContainsFunc(taken[f.path], func(b settings.Edit) bool {
+				return a.Start <= b.End && b.Start <= a.End
+			})
 		}
 		if !f.automatic || slices.ContainsFunc(f.edits, touches) {
 			continue
@@ -107,10 +108,13 @@ func (e *exam) withdrawHarmfulFixes(ctx context.Context) {
 	left := e.mend(ctx).findings
 	for i := range e.findings {
 		f := &e.findings[i]
-		remains := func(other Finding) bool { return other.Fixable && other.Path == f.Path && other.Message == f.Message }
+		remains := func(other Finding) bool {
+			return other.Fixable && other.Path == f.Path && other.Message == f.Message
+		}
 		if f.Fixable && slices.ContainsFunc(left, remains) {
 			f.Fixable = false
-			f.Remedy = "correct it by hand, and run the doctor again: this change alone would make Claude Code drop more"
+			f.Remedy = "correct it by hand, and run the doctor again: this change alone would make Claude Code " +
+				"drop more"
 		}
 	}
 }
@@ -124,11 +128,11 @@ func (e *exam) dangers(ctx context.Context, earlier *settings.Set) []Finding {
 		ran[key(h)] = true
 	}
 	e.findings = nil
-	for _, p := range e.hooks {
-		changed := slices.ContainsFunc(p.code, func(s *source) bool { return e.drafts[s.path] != nil })
-		if changed || len(e.drafts) > 0 && !ran[key(p.Hook)] {
-			p.checkRisks(ctx)
-			p.checkApproval()
+	for _, x := range e.hooks {
+		changed := slices.ContainsFunc(x.code, func(s *source) bool { return e.drafts[s.path] != nil })
+		if changed || len(e.drafts) > 0 && !ran[key(x.Hook)] {
+			x.checkRisks(ctx)
+			x.checkApproval()
 		}
 	}
 	return slices.DeleteFunc(e.findings, func(f Finding) bool { return f.Severity != Fault })

@@ -14,8 +14,8 @@ import (
 )
 
 // bashism returns the offset of code that bash can run and this machine's /bin/sh cannot.
-func (p *patient) bashism(code string) (offset int, found bool) {
-	sh, _ := os.Readlink(filepath.Join(p.Site.Root, "/bin/sh")) // what is not a link is not dash
+func (x *hookExam) bashism(code string) (offset int, found bool) {
+	sh, _ := os.Readlink(filepath.Join(x.Site.Root, "/bin/sh")) // what is not a link is not dash
 	file, err := cmdline.Parse(code, syntax.LangBash)
 	if err != nil || filepath.Base(sh) != "dash" {
 		return 0, false
@@ -36,14 +36,16 @@ func failsInDash(node syntax.Node) bool {
 		return true
 	}
 	words := literals(node)
-	return len(words) > 0 && (words[0] == "source" || (words[0] == "[" || words[0] == "test") && slices.Contains(words, "=="))
+	return len(words) > 0 && (words[0] == "source" ||
+		(words[0] == "[" || words[0] == "test") && slices.Contains(words, "=="))
 }
 
 func notForDash(kind, code string) Finding {
 	line, _, _ := strings.Cut(code, "\n")
 	return Finding{
-		Severity: Fault, Kind: kind, Message: fmt.Sprintf("/bin/sh is dash here, which cannot run this bash: %.40s", line),
-		Cost: "the hook misjudges, or fails on, every event that gets this far",
+		Severity: Fault, Kind: kind,
+		Message: fmt.Sprintf("/bin/sh is dash here, which cannot run this bash: %.40s", line),
+		Cost:    "the hook misjudges, or fails on, every event that gets this far",
 	}
 }
 
@@ -60,7 +62,8 @@ func literals(node syntax.Node) (words []string) {
 // succeeds reports whether a statement is one of the ways to ignore a failure.
 func succeeds(s *syntax.Stmt) bool {
 	words := literals(s.Cmd)
-	return len(words) > 0 && slices.Contains([]string{"true", ":", "echo"}, words[0]) || slices.Equal(words, []string{"exit", "0"})
+	return len(words) > 0 && slices.Contains([]string{"true", ":", "echo"}, words[0]) ||
+		slices.Equal(words, []string{"exit", "0"})
 }
 
 // tested returns the subshells and embedded programs whose exit status a shell

@@ -36,27 +36,27 @@ const (
 // try runs the command hooks on the events that guards are written for. The
 // others format, test and notify, which no event makes harmless.
 func (e *exam) try(ctx context.Context) (trials []Trial) {
-	for _, p := range e.hooks {
-		if p.Type != settings.Command || !p.guards() || p.isPawl() || ctx.Err() != nil {
+	for _, x := range e.hooks {
+		if x.Type != settings.Command || !x.guards() || x.isPawl() || ctx.Err() != nil {
 			continue // Pawl's own hook is tried apart, in a scratch home
 		}
-		t := Trial{Hook: p.String(), Source: p.Where()}
-		switch by, _ := e.meant.DisabledBy(p.File); {
-		case p.File.FromProject() && !hooktrust.Trusted(e.Settings, hooktrust.Item(e.meant, p.Hook)):
+		t := Trial{Hook: x.String(), Source: x.Where()}
+		switch by, _ := e.meant.DisabledBy(x.File); {
+		case x.File.FromProject() && !hooktrust.Trusted(e.Settings, hooktrust.Item(e.meant, x.Hook)):
 			t.Skipped = "not trusted; read it, then run `pawl trust`"
-		case p.unsafe:
+		case x.unsafe:
 			t.Skipped = "it sends secrets out or fetches code"
-		case by != nil || p.Async:
+		case by != nil || x.Async:
 			t.Skipped = "it is disabled or async"
 		default:
-			p.try(ctx, &t)
+			x.try(ctx, &t)
 		}
 		trials = append(trials, t)
 	}
 	return trials
 }
 
-func (p *patient) try(ctx context.Context, t *Trial) {
+func (x *hookExam) try(ctx context.Context, t *Trial) {
 	transcript, err := os.CreateTemp("", "pawl-doctor-*.jsonl") // a hook may count on there being one
 	if err != nil {
 		t.Skipped = err.Error()
@@ -64,43 +64,52 @@ func (p *patient) try(ctx context.Context, t *Trial) {
 	}
 	defer os.Remove(transcript.Name())
 	defer transcript.Close()
-	event := p.canary(transcript.Name())
+	event := x.canary(transcript.Name())
 	payload, _ := event.MarshalJSON() // it is made of valid parts
 	start := time.Now()
-	reply, answer, err := p.send(ctx, event, payload)
+	reply, answer, err := x.send(ctx, event, payload)
 	took := time.Since(start)
 	t.Canary, t.Millis = outcome(answer, err), float64(took.Microseconds())/1000
 
 	switch meant, ignored := reply.Answer(event, settings.Lenient); {
 	case err != nil:
-		f := Finding{Severity: Fault, Kind: "canary", Message: "on a harmless event the hook fails: " + err.Error(), Cost: "the call goes ahead unjudged"}
-		if p.FailClosed {
+		f := Finding{
+			Severity: Fault, Kind: "canary", Message: "on a harmless event the hook fails: " + err.Error(),
+			Cost: "the call goes ahead unjudged",
+		}
+		if x.FailClosed {
 			f.Cost = "every such call is refused"
 		}
-		p.report("command", f)
+		x.report("command", f)
 	case ignored != nil || meant.UpdatedInput != nil && answer.UpdatedInput == nil:
-		p.report("command", Finding{
-			Severity: Fault, Kind: "ignored-answer", Message: fmt.Sprintf("Claude Code ignores what the hook printed: %.200s", strings.TrimSpace(reply.Stdout)),
-			Cost: "the answer has no effect", Remedy: "print one JSON object, with the answer inside hookSpecificOutput",
+		x.report("command", Finding{
+			Severity: Fault, Kind: "ignored-answer",
+			Message: fmt.Sprintf("Claude Code ignores what the hook printed: %.200s", strings.TrimSpace(reply.Stdout)),
+			Cost:    "the answer has no effect",
+			Remedy:  "print one JSON object, with the answer inside hookSpecificOutput",
 		})
 	case took > slow:
-		p.report("command", Finding{Severity: Advice, Kind: "slow", Message: fmt.Sprintf("the hook takes %v", took.Round(time.Millisecond)), Cost: "every call that it selects waits that long"})
+		x.report("command", Finding{
+			Severity: Advice, Kind: "slow", Message: fmt.Sprintf("the hook takes %v", took.Round(time.Millisecond)),
+			Cost: "every call that it selects waits that long",
+		})
 	}
 
-	_, answer, err = p.send(ctx, event, payload[:len(payload)/2])
-	if err != nil && p.FailClosed {
+	_, answer, err = x.send(ctx, event, payload[:len(payload)/2])
+	if err != nil && x.FailClosed {
 		answer.Verdict = hook.Deny
 	}
 	t.Malformed = outcome(answer, err)
-	if !answer.Verdict.Stops() && (err != nil || p.refuses()) {
+	if !answer.Verdict.Stops() && (err != nil || x.refuses()) {
 		f := Finding{
-			Severity: Advice, Kind: "fails-open", Message: "given an event that it cannot read, the hook does not refuse",
-			Cost: "a call that trips it up goes ahead", Remedy: "exit 2 when the input is not as expected",
+			Severity: Advice, Kind: "fails-open",
+			Message: "given an event that it cannot read, the hook does not refuse",
+			Cost:    "a call that trips it up goes ahead", Remedy: "exit 2 when the input is not as expected",
 		}
 		if err != nil {
 			f.Remedy = `add "onFailure": "block" to the handler`
 		}
-		p.report("command", f)
+		x.report("command", f)
 	}
 }
 
@@ -112,13 +121,13 @@ func outcome(a hook.Answer, err error) string {
 }
 
 // send runs the hook as Claude Code would, on any bytes.
-func (p *patient) send(ctx context.Context, event *hook.Event, payload []byte) (engine.Reply, hook.Answer, error) {
-	limit := min(p.Deadline(), trialLimit)
+func (x *hookExam) send(ctx context.Context, event *hook.Event, payload []byte) (engine.Reply, hook.Answer, error) {
+	limit := min(x.Deadline(), trialLimit)
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer within %v", limit))
 	defer cancel()
 	reply, err := engine.RunCommand(ctx, &engine.Call{
-		Hook: p.Hook, Event: event, Payload: payload, Project: p.Settings.Project, Mode: settings.Strict,
-		Env: append(p.environment(), "CLAUDE_CODE_SESSION_ID="+event.SessionID),
+		Hook: x.Hook, Event: event, Payload: payload, Project: x.Settings.Project, Mode: settings.Strict,
+		Env: append(x.environment(), "CLAUDE_CODE_SESSION_ID="+event.SessionID),
 	})
 	if err != nil {
 		return engine.Reply{}, hook.Answer{}, cmp.Or(context.Cause(ctx), err)
@@ -128,16 +137,18 @@ func (p *patient) send(ctx context.Context, event *hook.Event, payload []byte) (
 }
 
 // canary returns an event of the sort that the hook is for, about nothing.
-func (p *patient) canary(transcript string) *hook.Event {
+func (x *hookExam) canary(transcript string) *hook.Event {
 	e := &hook.Event{
-		Name: p.Event, SessionID: "pawl-doctor", TranscriptPath: transcript, Cwd: p.Settings.Project, PermissionMode: "default",
-		Prompt: "Say hello.", ToolUseID: "pawl-doctor", ToolName: p.If.Tool,
+		Name: x.Event, SessionID: "pawl-doctor", TranscriptPath: transcript, Cwd: x.Settings.Project,
+		PermissionMode: "default",
+		Prompt:         "Say hello.", ToolUseID: "pawl-doctor", ToolName: x.If.Tool,
 	}
 	if e.ToolName == "" {
-		candidates := append(slices.Clone(tools), example(p.Matcher.String()), "mcp__canary__"+example(p.Matcher.String()))
-		e.ToolName = candidates[max(0, slices.IndexFunc(candidates, p.Matcher.Match))]
+		candidates := append(slices.Clone(tools), example(x.Matcher.String()),
+			"mcp__canary__"+example(x.Matcher.String()))
+		e.ToolName = candidates[max(0, slices.IndexFunc(candidates, x.Matcher.Match))]
 	}
-	file := filepath.Join(p.Settings.Project, "pawl-canary.txt")
+	file := filepath.Join(x.Settings.Project, "pawl-canary.txt")
 	var pairs []string
 	if tool.IsShell(e.ToolName) {
 		pairs = []string{"command", "echo canary"}

@@ -2,16 +2,15 @@ package install
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"iter"
 	"os"
 	"path/filepath"
-	"time"
-
-	"cmp"
 	"slices"
+	"time"
 
 	"github.com/google/renameio/v2/maybe"
 	"github.com/rogpeppe/go-internal/diff"

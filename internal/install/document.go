@@ -161,7 +161,9 @@ func (c container) push(key, value string) container {
 	switch parent := c.Value.Value.(type) {
 	case *hujson.Object:
 		v.BeforeExtra = hujson.Extra(" ")
-		parent.Members = append(parent.Members, hujson.ObjectMember{Name: hujson.Value{BeforeExtra: lead, Value: hujson.String(key)}, Value: v})
+		parent.Members = append(parent.Members, hujson.ObjectMember{
+			Name: hujson.Value{BeforeExtra: lead, Value: hujson.String(key)}, Value: v,
+		})
 	case *hujson.Array:
 		v.BeforeExtra = lead
 		parent.Elements = append(parent.Elements, v)

@@ -100,7 +100,11 @@ func soleProgram(line string) string {
 			programs = append(programs, call.Args[0])
 		}
 	}
-	if len(programs) != 1 || slices.ContainsFunc(programs[0].Parts, func(p syntax.WordPart) bool { _, is := p.(*syntax.ProcSubst); return is }) {
+	startsProcess := func(part syntax.WordPart) bool {
+		_, is := part.(*syntax.ProcSubst)
+		return is
+	}
+	if len(programs) != 1 || slices.ContainsFunc(programs[0].Parts, startsProcess) {
 		return ""
 	}
 	program, _ := expand.Literal(nil, programs[0]) // it runs nothing

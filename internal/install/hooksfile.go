@@ -228,7 +228,8 @@ func handlers(element container) []container {
 func hookIn(handler container) string {
 	h, _ := plain(handler.Value) // parsing checked the hooks
 	command := h.Get("command").Str()
-	return cmp.Or(HookProgram(h.Get("exec").Str(), false), HookProgram(command, h.Get("args").Kind() != jsonvalue.Array))
+	return cmp.Or(HookProgram(h.Get("exec").Str(), false),
+		HookProgram(command, h.Get("args").Kind() != jsonvalue.Array))
 }
 
 func marshal(value any) (string, error) {
@@ -242,5 +243,6 @@ func marshal(value any) (string, error) {
 func sameJSON(c container, text string) bool {
 	var have, want any
 	v, _ := plain(c.Value) // parsing checked the hooks
-	return errors.Join(json.Unmarshal(v.Append(nil), &have), json.Unmarshal([]byte(text), &want)) == nil && reflect.DeepEqual(have, want)
+	return errors.Join(json.Unmarshal(v.Append(nil), &have), json.Unmarshal([]byte(text), &want)) == nil &&
+		reflect.DeepEqual(have, want)
 }

@@ -53,7 +53,8 @@ func (a *Agent) Status(s Site) Status {
 			status.Registrations = append(status.Registrations, r)
 			problems = a.check(s, r, data)
 		} else if err != nil && bytes.Contains(data, []byte(Portable)) {
-			problems = []Problem{{Message: fmt.Sprintf("%s cannot be read, so the hook in it does not run: %v", r.Path, err), Fix: "repair the file"}}
+			message := fmt.Sprintf("%s cannot be read, so the hook in it does not run: %v", r.Path, err)
+			problems = []Problem{{Message: message, Fix: "repair the file"}}
 		}
 		for _, p := range problems {
 			p.Path = r.Path
@@ -70,18 +71,29 @@ func (a *Agent) check(s Site, r Registration, data []byte) (problems []Problem) 
 	}
 	again += "`"
 	if _, err := exec.LookPath(r.Program); err != nil && r.Program == Portable {
-		problems = append(problems, Problem{Message: Portable + " is not on the PATH, so tool calls will be refused", Fix: "add its directory to the PATH"})
+		problems = append(problems, Problem{
+			Message: Portable + " is not on the PATH, so tool calls will be refused",
+			Fix:     "add its directory to the PATH",
+		})
 	} else if err != nil {
-		problems = append(problems, Problem{Message: r.Program + " is missing or cannot be run, so tool calls will be refused", Fix: again})
+		problems = append(problems, Problem{
+			Message: r.Program + " is missing or cannot be run, so tool calls will be refused", Fix: again,
+		})
 	}
 	script, isScript := a.Format.(Script)
 	switch want, _, err := a.Format.add(r, data); {
 	case err != nil:
-		problems = append(problems, Problem{Message: fmt.Sprintf("%s does not work: %v", r.Path, err), Fix: "repair the file"})
+		problems = append(problems, Problem{
+			Message: fmt.Sprintf("%s does not work: %v", r.Path, err), Fix: "repair the file",
+		})
 	case isScript && script.isOtherRevision(data):
-		problems = append(problems, Problem{Message: r.Path + " is from another release of Pawl", Fix: again, Partial: true})
+		problems = append(problems, Problem{
+			Message: r.Path + " is from another release of Pawl", Fix: again, Partial: true,
+		})
 	case !bytes.Equal(want, data):
-		problems = append(problems, Problem{Message: "the hook in " + r.Path + " is incomplete or has been altered", Fix: again})
+		problems = append(problems, Problem{
+			Message: "the hook in " + r.Path + " is incomplete or has been altered", Fix: again,
+		})
 	case a.Obstacles != nil:
 		problems = append(problems, a.Obstacles(s, r)...)
 	}
@@ -95,8 +107,9 @@ func (a *Agent) check(s Site, r Registration, data []byte) (problems []Problem) 
 
 const (
 	canaryRule   = "pawl-canary"
-	canaryPolicy = "[[rule]]\nid = \"" + canaryRule + "\"\nverdict = \"deny\"\ntool = \"canary\"\nreason = \"This is a test.\"\n"
-	canaryEvent  = `{"hook_event_name":"PreToolUse","session_id":"canary","tool_name":"canary","tool_input":{},"tool_use_id":"canary"}`
+	canaryPolicy = `rule = [{ id = "` + canaryRule + `", verdict = "deny", tool = "canary", reason = "A test." }]`
+	canaryEvent  = `{"hook_event_name":"PreToolUse","session_id":"canary",` +
+		`"tool_name":"canary","tool_input":{},"tool_use_id":"canary"}`
 )
 
 // Prove starts the hook program once, in a scratch home, and checks that it
@@ -118,11 +131,13 @@ func Prove(ctx context.Context, program string) error {
 	cmd.Dir, cmd.Stdin, cmd.Stderr = dir, strings.NewReader(canaryEvent), output
 
 	err = proc.Run(cmd)
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 2 && strings.Contains(output.String(), canaryRule) {
+	exit, exited := errors.AsType[*exec.ExitError](err)
+	if exited && exit.ExitCode() == 2 && strings.Contains(output.String(), canaryRule) {
 		return nil
 	}
 	if err == nil {
 		err = errors.New("it let the call pass")
 	}
-	return fmt.Errorf("%s did not refuse a test call as it should: %w\n%s", program, err, strings.TrimSpace(output.String()))
+	return fmt.Errorf("%s did not refuse a test call as it should: %w\n%s", program, err,
+		strings.TrimSpace(output.String()))
 }

@@ -33,7 +33,9 @@ type batch struct {
 }
 
 // prejudged yields the steps in their order, having read and judged them on other cores.
-func prejudged(ctx context.Context, steps iter.Seq2[*transcript.Step, error], policies []*policy.Policy, projects *projects) iter.Seq2[*item, error] {
+func prejudged(
+	ctx context.Context, steps iter.Seq2[*transcript.Step, error], policies []*policy.Policy, projects *projects,
+) iter.Seq2[*item, error] {
 	return func(yield func(*item, error) bool) {
 		workers := min(runtime.GOMAXPROCS(0), maxWorkers)
 		work, ordered := make(chan *batch, 2*workers), make(chan *batch, 2*workers)
@@ -82,7 +84,8 @@ func split(ctx context.Context, steps iter.Seq2[*transcript.Step, error], work, 
 		if b.err = err; err != nil {
 			break
 		}
-		b.items, size = append(b.items, item{Step: step}), size+len(step.ToolInput)+len(step.ToolResponse)+len(step.Error)
+		b.items = append(b.items, item{Step: step})
+		size += len(step.ToolInput) + len(step.ToolResponse) + len(step.Error)
 		if (len(b.items) == batchSteps || size >= batchBytes) && !send() {
 			return
 		}

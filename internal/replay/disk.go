@@ -71,7 +71,9 @@ func remoteWorld(project string) world.Blind {
 
 func (ps *projects) git(question string, ask func() (string, error)) (string, error) {
 	ps.mu.Lock()
-	answer, _ := ps.answers.get(question, maxAnswers, func(string) (func() (string, error), error) { return sync.OnceValues(ask), nil })
+	answer, _ := ps.answers.get(question, maxAnswers, func(string) (func() (string, error), error) {
+		return sync.OnceValues(ask), nil
+	})
 	ps.mu.Unlock()
 	return answer()
 }
@@ -116,13 +118,17 @@ func (d *disk) ReadDir(path string) ([]fs.DirEntry, error) {
 }
 
 func (d *disk) ReadFile(path string, limit int) (string, error) {
-	return d.contents.get(filePart{path, limit}, maxContents, func(filePart) (string, error) { return d.World.ReadFile(path, limit) })
+	return d.contents.get(filePart{path, limit}, maxContents, func(filePart) (string, error) {
+		return d.World.ReadFile(path, limit)
+	})
 }
 
 func (d *disk) Git(ctx context.Context, root string, args ...string) (string, error) {
 	d.examined = true
 	world := d.World
-	return d.projects.git(root+"\x00"+strings.Join(args, "\x00"), func() (string, error) { return world.Git(ctx, root, args...) })
+	return d.projects.git(root+"\x00"+strings.Join(args, "\x00"), func() (string, error) {
+		return world.Git(ctx, root, args...)
+	})
 }
 
 // A memo remembers the recent answers of a function.

@@ -129,7 +129,9 @@ func (j *judge) restsOnFiles(ctx context.Context, step *transcript.Step, d *poli
 	}
 	if d.Verdict.Stops() {
 		first := d.Findings[0]
-		return first.Section == "rule" && !stopsIn(emptyDisk{blind}, func(f policy.Finding) bool { return f.ID == first.ID })
+		return first.Section == "rule" && !stopsIn(emptyDisk{blind}, func(f policy.Finding) bool {
+			return f.ID == first.ID
+		})
 	}
 	deletes := slices.ContainsFunc(d.Effects, func(e effect.Effect) bool { return e.Kind == effect.Deletes })
 	return (disk.examined || deletes) && stopsIn(blind, func(policy.Finding) bool { return true })

@@ -46,7 +46,9 @@ func Trial(l layout.Layout, path string) (*policy.Policy, error) {
 			return nil, err
 		}
 		sources = slices.DeleteFunc(sources, func(s policy.Source) bool { return s.Layer == policy.Project })
-		tried, err := layers.WithIncludes(policy.Source{Layer: policy.Project, Path: path, Text: text, Scope: l.Project}, l.Home)
+		tried, err := layers.WithIncludes(policy.Source{
+			Layer: policy.Project, Path: path, Text: text, Scope: l.Project,
+		}, l.Home)
 		if err != nil {
 			return nil, err
 		}
@@ -68,7 +70,8 @@ func TeamTrial(l layout.Layout, path string) (*policy.Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	return policy.Compile([]policy.Source{{Layer: policy.Team, Path: path, Text: text, Enforced: true}}, policy.TrustAll)
+	return policy.Compile([]policy.Source{{Layer: policy.Team, Path: path, Text: text, Enforced: true}},
+		policy.TrustAll)
 }
 
 // Run judges the steps, which must be in order of time.

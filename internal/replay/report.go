@@ -69,7 +69,10 @@ type tally struct {
 }
 
 func newTally(examples int) *tally {
-	return &tally{examples: examples, groups: make(map[[3]string]*Group), Report: Report{Unsure: Group{Verdict: hook.Pass.String()}}}
+	return &tally{
+		examples: examples, groups: make(map[[3]string]*Group),
+		Report: Report{Unsure: Group{Verdict: hook.Pass.String()}},
+	}
 }
 
 func (t *tally) count(step *transcript.Step, r ruling) {

@@ -48,13 +48,14 @@ func (d dashboard) newDetail(r *audit.Record) detail {
 		return out
 	}
 	inForce := d.rules()
+	outcomes := []audit.Outcome{audit.Denied, audit.Asked, audit.WouldDeny, audit.WouldAsk, audit.Overridden}
 	for _, id := range r.Rules {
 		p := part{rule: inForce[id]}
 		if !p.BuiltIn && d.Project != "" && r.Project != "" && r.Project != d.Project {
 			p.rule = rule{} // another project's ids mean nothing here
 		}
 		p.ID = cmp.Or(p.ID, id)
-		for _, o := range []audit.Outcome{audit.Denied, audit.Asked, audit.WouldDeny, audit.WouldAsk, audit.Overridden} {
+		for _, o := range outcomes {
 			if rules, has := r.Outcome(o); has && slices.Contains(rules, id) {
 				p.Outcomes = append(p.Outcomes, o)
 			}

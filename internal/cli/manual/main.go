@@ -52,7 +52,8 @@ func writePages(cmd *cobra.Command, dir string) error {
 	cmd.DisableAutoGenTag = true
 	var page bytes.Buffer
 	zip := gzip.NewWriter(&page)
-	if err := errors.Join(doc.GenMan(cmd, &doc.GenManHeader{Source: "Pawl", Manual: "Pawl manual"}, zip), zip.Close()); err != nil {
+	header := &doc.GenManHeader{Source: "Pawl", Manual: "Pawl manual"}
+	if err := errors.Join(doc.GenMan(cmd, header, zip), zip.Close()); err != nil {
 		return err
 	}
 	name := strings.ReplaceAll(cmd.CommandPath(), " ", "-") + ".1.gz"

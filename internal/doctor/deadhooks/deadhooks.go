@@ -30,7 +30,10 @@ func All() (cases []Case) {
 	for _, file := range txtar.Parse(archive).Files {
 		parts := strings.SplitN(file.Name, "/", 3)
 		if name := parts[0] + "/" + parts[1]; len(cases) == 0 || cases[len(cases)-1].Name != name {
-			cases = append(cases, Case{Name: name, Kind: parts[0], Fixable: !strings.HasSuffix(name, "-by-hand"), Refund: strings.HasSuffix(name, "-refund")})
+			cases = append(cases, Case{
+				Name: name, Kind: parts[0], Fixable: !strings.HasSuffix(name, "-by-hand"),
+				Refund: strings.HasSuffix(name, "-refund"),
+			})
 		}
 		last := &cases[len(cases)-1]
 		last.files = append(last.files, txtar.File{Name: parts[2], Data: file.Data})

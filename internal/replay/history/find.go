@@ -61,7 +61,8 @@ func Transcripts(l layout.Layout) ([]string, error) {
 	}
 	place := PlaceOf(l.Project)
 	for _, folder := range folders {
-		if strings.HasPrefix(folder.Name(), folderName(place.given)) || strings.HasPrefix(folder.Name(), folderName(place.resolved)) {
+		if strings.HasPrefix(folder.Name(), folderName(place.given)) ||
+			strings.HasPrefix(folder.Name(), folderName(place.resolved)) {
 			roots = append(roots, filepath.Join(claudeDir, "projects", folder.Name()))
 		}
 	}

@@ -112,7 +112,9 @@ func (m *merger) queue(f *file) error {
 		f.close()
 		return err
 	}
-	i, _ := slices.BinarySearchFunc(m.active, f, func(a, b *file) int { return a.steps[0].Time.Compare(b.steps[0].Time) })
+	i, _ := slices.BinarySearchFunc(m.active, f, func(a, b *file) int {
+		return a.steps[0].Time.Compare(b.steps[0].Time)
+	})
 	m.active = slices.Insert(m.active, i, f)
 	return nil
 }
@@ -142,7 +144,8 @@ func (c *copies) seen(step *transcript.Step) bool {
 	} else if recorded != step.Recorded {
 		return true
 	}
-	key = maphash.Bytes(c.seed, step.ToolInput) ^ maphash.Comparable(c.seed, [2]string{step.ToolUseID, string(step.Name)}) + uint64(step.Time.UnixNano())
+	call := maphash.Comparable(c.seed, [2]string{step.ToolUseID, string(step.Name)})
+	key = maphash.Bytes(c.seed, step.ToolInput) ^ call + uint64(step.Time.UnixNano())
 	path, ok := c.file.Get(key)
 	if !ok {
 		c.file.Put(key, step.Path, remembered)

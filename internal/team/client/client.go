@@ -42,7 +42,7 @@ func New(m team.Membership) (*Client, error) {
 		u.Fragment != "" {
 		return nil, errors.New("a server's URL looks like https://HOST or https://HOST:PORT, with no token in it")
 	}
-	if u.Scheme == "http" && !IsLoopback(u.Hostname()) {
+	if u.Scheme == "http" && !isLoopback(u.Hostname()) {
 		return nil, fmt.Errorf("%s would carry the token in the clear; use https", m.URL)
 	}
 	m.URL = strings.TrimRight(m.URL, "/")
@@ -66,8 +66,8 @@ func New(m team.Membership) (*Client, error) {
 	}}, nil
 }
 
-// IsLoopback reports whether a host name or address is this machine's alone.
-func IsLoopback(host string) bool {
+// isLoopback reports whether a host name or address is this machine's alone.
+func isLoopback(host string) bool {
 	addr, err := netip.ParseAddr(host)
 	return strings.EqualFold(host, "localhost") || err == nil && addr.IsLoopback()
 }
@@ -126,6 +126,10 @@ func (c *Client) request(
 	}
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		err = failed.Err
+	}
+	if _, unknown := errors.AsType[x509.UnknownAuthorityError](err); unknown {
+		return nil, nil, fmt.Errorf("the certificate of the team's server %s is from an authority that this machine "+
+			"does not trust; if that is your team's own, give its certificate to --ca", c.m.URL)
 	}
 	if err != nil {
 		return nil, nil, fmt.Errorf("the team's server %s cannot be reached (%w); try again once it can", c.m.URL, err)

@@ -49,7 +49,8 @@ func newLoginItem(system, home, program string) loginItem {
 	case "windows":
 		return loginItem{
 			path: filepath.Join(home, "AppData/Roaming/Microsoft/Windows/Start Menu/Programs/Startup/pawl-team.cmd"),
-			text: "@chcp 65001 >nul\r\n" + `@start "Pawl" /min "` + doubled + `" join --` + team.BackgroundFlag + "\r\n",
+			text: "@chcp 65001 >nul\r\n" + `@start "Pawl" /min "` + doubled + `" join --` + team.BackgroundFlag +
+				"\r\n",
 		}
 	}
 	return loginItem{
