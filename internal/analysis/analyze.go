@@ -10,7 +10,7 @@
 //	disk      the call's overlay on the real disk and on git, and what a deletion loses
 //	process   what a program can do: read, write, print, connect, start another
 //	shell     the abstract interpreter of Bash and zsh
-//	lang      the table of languages, with their readers below it
+//	lang      following code by its language, with the readers below it
 //	invoke    doing as a program's description says
 //	model     the table of models: Go code for programs that data cannot describe
 //

@@ -61,7 +61,8 @@ func (disk *Disk) dropBackupsAt(f effect.File) {
 // relyOnBackup reports whether a backup makes up for the loss of a file, or a patch if
 // that will do. If so, the call must not lose that too.
 func (disk *Disk) relyOnBackup(f effect.File, patchWillDo bool) bool {
-	if !disk.IsBackedUp(f) && !(patchWillDo && disk.inPatch(f)) {
+	isSaved := disk.IsBackedUp(f) || patchWillDo && disk.inPatch(f)
+	if !isSaved {
 		return false
 	}
 	disk.Overlay.reliedOn = disk.Overlay.reliedOn.With(f.Key(), f)
@@ -117,7 +118,7 @@ func (disk *Disk) isKept(f effect.File) bool {
 	return disk.IsBackedUp(f) || disk.inPatch(f)
 }
 
-// PutBack records that the changes at or below a path are in the work tree again, and need no patch.
+// PutBack records that what was at or below a path is there again, and needs no backup.
 func (disk *Disk) PutBack(p string) {
 	for key := range disk.Overlay.reliedOn.Prefixed(p) {
 		if effect.Within(key, p) {

@@ -2,9 +2,11 @@ package disk
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"example.com/pawl/internal/analysis/lattice"
+	"example.com/pawl/internal/analysis/strs"
 	"example.com/pawl/internal/effect"
 	"example.com/pawl/internal/effect/gitstate"
 	"example.com/pawl/internal/effect/program"
@@ -22,6 +24,8 @@ type GitState struct {
 	dropped     lattice.Map[bool]            // the refs that may have been deleted or moved
 	ran         lattice.Map[*effect.Command] // the git commands that surely have run
 	settings    lattice.Map[string]
+
+	reliedOnRan bool // a branch may have been deleted because a command that ran had kept it
 
 	Stashed bool   // the call may have made a stash
 	Fetched bool   // the call may have brought in commits
@@ -58,9 +62,10 @@ func (disk *Disk) joinGit(root string, a, b GitState) GitState {
 			}
 			return ours
 		}),
-		settings: a.settings.Union(b.settings),
-		Stashed:  a.Stashed || b.Stashed,
-		Fetched:  a.Fetched || b.Fetched,
+		settings:    a.settings.Union(b.settings),
+		reliedOnRan: a.reliedOnRan || b.reliedOnRan,
+		Stashed:     a.Stashed || b.Stashed,
+		Fetched:     a.Fetched || b.Fetched,
 	}
 	if a.head != b.head {
 		r := disk.repos[root]
@@ -191,6 +196,24 @@ func (r *Repo) NoteRan(c *effect.Command) {
 	r.disk.Saves++
 	key := c.Text() + " " + strings.Join(program.Texts(c.Line.Operands), " ")
 	r.Update(func(s *GitState) { s.ran = s.ran.With(key, c) })
+}
+
+// ForgetRan takes back those of some subcommands that made a ref, and reports whether there were any.
+func (r *Repo) ForgetRan(subcommands, ref string) (found bool) {
+	for key, c := range r.State().ran.All() {
+		r.disk.record.Work += 16
+		isDeletion := c.Line.Has("--delete -D")
+		if strs.OneOf(c.Line.Command, subcommands) && slices.Contains(c.Words, ref) && !isDeletion {
+			r.Update(func(s *GitState) { s.ran = s.ran.With(key, nil) })
+			found = true
+		}
+	}
+	return found
+}
+
+// Restage records that what the call has committed to a branch is staged again.
+func (r *Repo) Restage(branch string) {
+	r.Update(func(s *GitState) { s.staged = s.staged.Union(s.saved.Get(branch).whole) })
 }
 
 // Set records a setting, such as alias.co.

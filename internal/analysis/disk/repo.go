@@ -87,6 +87,10 @@ func (r *Repo) Assess(p string) Damage { return r.assess(p, everyFile) }
 func (r *Repo) assess(p string, goes selection) Damage {
 	var worst Damage
 	for _, c := range r.Changes(p) {
+		if e, _ := r.disk.EntryOf(effect.File{Path: c.Path}); e != nil && e.moved && len(e.file.Path) > len(p) {
+			r.disk.relyOnSave() // it has been moved out, and is judged where it is now
+			continue
+		}
 		if worst = worst.Or(r.assessChange(c, goes)); worst.IsGrave() {
 			return worst
 		}
@@ -176,9 +180,15 @@ func (r *Repo) DropRef(kind, name string) effect.Loss {
 	ref, before := "refs/"+kind+"/"+name, r.State()
 	r.Update(func(s *GitState) { s.dropped = s.dropped.With(ref, true) })
 	if kind == "heads" && r.HasKept(name) {
+		r.Update(func(s *GitState) { s.reliedOnRan = true })
 		return effect.LosesNothing
 	}
-	if kind == "heads" && before.committedTo.Get(name) {
+	keepers := "branch checkout switch"
+	if kind == "remotes" {
+		keepers = "push"
+	}
+	wasKeeper := r.ForgetRan(keepers, strings.TrimPrefix(name, "origin/"))
+	if wasKeeper && before.reliedOnRan || kind == "heads" && before.committedTo.Get(name) {
 		return effect.LosesHistory
 	}
 	var gone []string

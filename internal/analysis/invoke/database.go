@@ -45,7 +45,7 @@ func (c *Invocation) query() (rows value.Value) {
 	if !c.Described() {
 		return rows
 	}
-	dialect := dialectNamed(c.Setting("dialect"))
+	dialect := query.Dialect(c.Setting("dialect"))
 	session := &database.Session{Process: c.Process, Database: c.database()}
 	for _, source := range c.statements("sql") {
 		session.Findings(query.SQL(dialect, source.Text), dialect)
@@ -65,20 +65,6 @@ func (c *Invocation) query() (rows value.Value) {
 		session.Findings(query.Redis(c.Stdin().String()), dialect)
 	}
 	return rows
-}
-
-func dialectNamed(name string) query.Dialect {
-	switch name {
-	case "postgres":
-		return query.Postgres
-	case "mysql":
-		return query.MySQL
-	case "sqlite":
-		return query.SQLite
-	case "sqlserver":
-		return query.SQLServer
-	}
-	return query.Standard
 }
 
 // statements returns the texts in a language, from arguments, files and standard input.

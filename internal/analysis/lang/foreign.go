@@ -18,11 +18,6 @@ type reader struct {
 	pasted []value.Taint // the secrets that the shell has put into the code
 }
 
-// scanning returns how to follow a language that package script reads.
-func scanning(language script.Language) func(*process.Process, Code) {
-	return func(proc *process.Process, code Code) { reader{Process: proc}.scan(language, code) }
-}
-
 func (r reader) scan(language script.Language, code Code) {
 	text := code.Text.String()
 	if strings.Trim(text, effect.Hole+" \t\n") == "" && text != "" {

@@ -16,27 +16,6 @@ import (
 	"example.com/pawl/internal/effect/program"
 )
 
-// A language is one that code can be followed in. Which programs interpret it is said by
-// the key "language" of their descriptions, and which files hold it by [program.LanguageOfFile].
-type language struct {
-	name   string
-	follow func(*process.Process, Code)
-}
-
-func languages() []language {
-	return []language{
-		{"shell", followShell},
-		{"zsh", followShell},
-		{"powershell", followPowerShell},
-		{"cmd", followCmd},
-		{"python", scanning(script.Python)},
-		{"javascript", scanning(script.JavaScript)},
-		{"ruby", scanning(script.Ruby)},
-		{"perl", scanning(script.Perl)},
-		{"php", scanning(script.PHP)},
-	}
-}
-
 // Code is text in a language, and how it is started.
 type Code struct {
 	Language string
@@ -49,19 +28,25 @@ type Code struct {
 	Errexit, Trace bool   // the options -e and -x
 }
 
-// Follow follows code in a new process.
+// Follow follows code in a new process. Which programs interpret a language is said by the key
+// "language" of their descriptions, and which files hold it by [program.LanguageOfFile].
 func Follow(parent *process.Process, code Code) {
 	proc := parent.Fork()
 	if code.File != "" && !proc.Enter(path.Base(code.File)) {
 		return
 	}
-	for _, l := range languages() {
-		if l.name == code.Language {
-			l.follow(proc, code)
-			return
-		}
+	switch scanned, isScanned := script.LanguageNamed(code.Language); {
+	case isScanned:
+		reader{Process: proc}.scan(scanned, code)
+	case IsShell(code.Language):
+		followShell(proc, code)
+	case code.Language == "powershell":
+		followPowerShell(proc, code)
+	case code.Language == "cmd":
+		followTranslation(proc, code, powershell.TranslateCmd(value.Mark(code.Text.String())))
+	default:
+		proc.Gap(effect.GapCode, code.Language+" code is not read")
 	}
-	proc.Gap(effect.GapCode, code.Language+" code is not read")
 }
 
 // FollowInput follows the code on standard input, in place of the code's own text.
@@ -125,10 +110,6 @@ func followPowerShell(proc *process.Process, code Code) {
 		return
 	}
 	followTranslation(proc, code, translated)
-}
-
-func followCmd(proc *process.Process, code Code) {
-	followTranslation(proc, code, powershell.TranslateCmd(value.Mark(code.Text.String())))
 }
 
 // followTranslation follows the Bash that does much the same as code in another shell's language.

@@ -48,6 +48,11 @@ func (c invocation) keeps(destination string) bool {
 		c.Disk.KindOf(c.Resolve(destination, true)) != site.Absent
 }
 
+// maySkip reports whether an option may spare it.
+func (c invocation) maySkip(destination string) bool {
+	return c.Has("--update --interactive") && c.Disk.KindOf(c.Resolve(destination, true)) != site.Absent
+}
+
 func (c invocation) moveFiles() {
 	sources, target := c.sourcesAndTarget()
 	c.foreseeTransfer(sources, target)
@@ -114,7 +119,7 @@ func (c invocation) copyLocal(source, target string) {
 	}
 	switch {
 	case c.keeps(to):
-	case c.copiesAll(source) && !(c.Has("--update --interactive") && c.Disk.KindOf(c.Resolve(to, true)) != site.Absent):
+	case c.copiesAll(source) && !c.maySkip(to):
 		c.Copy(source, to, mode)
 	default:
 		c.CopyPart(source, to, mode)

@@ -75,14 +75,13 @@ func (f *finder) primary(live lattice.Status) lattice.Status {
 		f.pruned = f.pruned || live == lattice.Succeeds
 	case "-exec", "-execdir", "-ok", "-okdir":
 		f.at += len(commandAt(f.words, f.at)) + 1
-		fallthrough
-	case "-delete", "-print", "-print0", "-printf":
-		if word == "-printf" {
-			f.at++
-		}
-		if live != lattice.Fails {
-			f.acted(start)
-		}
+		f.reach(start, live)
+		return lattice.Unsure
+	case "-printf":
+		f.at++
+		f.reach(start, live)
+	case "-delete", "-print", "-print0":
+		f.reach(start, live)
 	case "-maxdepth", "-mindepth", "-regextype":
 		f.at++
 	case "-a", "-and", "-depth", "-xdev", "-mount", "-follow", "-true", "-ls":
@@ -90,6 +89,12 @@ func (f *finder) primary(live lattice.Status) lattice.Status {
 		return f.test(word)
 	}
 	return lattice.Succeeds
+}
+
+func (f *finder) reach(action int, live lattice.Status) {
+	if live != lattice.Fails {
+		f.acted(action)
+	}
 }
 
 func (f *finder) test(word string) lattice.Status {
@@ -228,8 +233,8 @@ func (c invocation) found(roots []string, words []value.Value, action int) []str
 	if err != nil {
 		deepest = -1
 	}
-	shallowest, _ := strconv.Atoi(optionValue(words, "-mindepth")) // none is 0
-	prunes := !strs.AnyOf(value.Texts(words), "-delete -depth -d") // which visit a folder after what it holds
+	shallowest, _ := strconv.Atoi(optionValue(words, "-mindepth"))    // none is 0
+	depthFirst := strs.AnyOf(value.Texts(words), "-delete -depth -d") // where -prune comes too late
 	var paths []string
 	for _, root := range roots {
 		before := len(paths)
@@ -246,7 +251,7 @@ func (c invocation) found(roots []string, words []value.Value, action int) []str
 			}
 			// What is inside build output is as disposable as the whole.
 			isOutput := depth > 0 && isDir && site.IsBuildOutput(path.Base(p))
-			return !(f.pruned && prunes) && len(paths) <= process.MaxMatches && !isOutput
+			return (!f.pruned || depthFirst) && len(paths) <= process.MaxMatches && !isOutput
 		})
 		if !whole || len(paths) > process.MaxMatches {
 			paths = append(paths[:before], possiblePaths(root, value.Texts(words[:action]))...)
@@ -322,6 +327,9 @@ func (c invocation) fd() {
 				name = ""
 			}
 			name = "*" + name + "*"
+		}
+		if c.Has("--full-path") {
+			name = "*"
 		}
 		expression, operands = append(expression, "-iname", name), operands[1:]
 	}

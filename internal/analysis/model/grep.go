@@ -138,6 +138,8 @@ func (c invocation) matching(text string, patterns []string) string {
 			alternatives[i] = regexp.QuoteMeta(pattern)
 		case c.Name == "grep" && !c.Has("-E -P"):
 			alternatives[i] = fromBasicRegexp(pattern)
+		default:
+			alternatives[i] = strings.NewReplacer(`\<`, `\b`, `\>`, `\b`).Replace(pattern)
 		}
 	}
 	pattern := strings.Join(alternatives, "|")

@@ -33,7 +33,7 @@ func (c invocation) foreseeTransfer(sources []string, target string) {
 			to = target
 		}
 		c.needFolder(c.Resolve(path.Dir(path.Clean(to)), true))
-		if isFolder && c.Name == "cp" && !c.Is("recursive") {
+		if isFolder && c.Name == "cp" && !c.Is("recursive") || c.Name == "mv" && c.maySkip(to) {
 			c.Record.Mishaps++
 		}
 	}

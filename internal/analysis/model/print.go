@@ -206,11 +206,11 @@ func (c invocation) ps() {
 // tr follows the swap of one separator for another.
 func (c invocation) tr() {
 	if len(c.Options) > 0 || len(c.Operands) != 2 {
-		c.Print(value.Opaque(c.Stdin()))
+		c.Output(value.Opaque(c.Stdin()))
 		return
 	}
 	from, to := strs.DecodeEscapes(c.Operands[0].Text), strs.DecodeEscapes(c.Operands[1].Text)
-	c.Print(c.Stdin().Mapped(func(text string) string {
+	c.Output(c.Stdin().Mapped(func(text string) string {
 		if len(from) != 1 || len(to) != 1 {
 			return effect.Hole
 		}
@@ -242,7 +242,7 @@ func (c invocation) listFiles() {
 				continue
 			}
 			names, seen := c.Disk.Children(dir)
-			if !seen || c.Has("-l -R") {
+			if !seen || !c.HasOnly("-a -A -1 -t -r -S -U -X -v -c -u -L -I --color --sort") {
 				return effect.Hole
 			}
 			for _, name := range names {

@@ -16,6 +16,8 @@ func (proc *Process) Unpack(archive value.Value, dir string) {
 	for _, o := range archive.Taints {
 		if o.Kind == value.FromCommit && proc.Site.Place(f) == effect.InProject {
 			proc.Revert(f.Child(o.Name).Path)
+		} else if o.Kind == value.FromCopy && effect.Within(o.Name, f.Path) {
+			proc.Disk.PutBack(o.Name)
 		}
 	}
 	if url, ok := archive.Downloaded(); ok {

@@ -156,6 +156,12 @@ func (l *Line) IsConventional() bool { return !l.Described() || l.packs.Adds(l.N
 // One written as NAME=PATTERN must have such a value, and NAME!=PATTERN another.
 func (l *Line) Has(options string) bool { return l.hasFor(nil, options) }
 
+// HasOnly reports whether the line has no other options than some, which spaces separate.
+func (l *Line) HasOnly(options string) bool {
+	allowed := strings.Fields(options)
+	return !slices.ContainsFunc(l.Options, func(o Option) bool { return !slices.ContainsFunc(allowed, o.Is) })
+}
+
 // HasUndeclared reports whether the line has an option that no description knows.
 func (l *Line) HasUndeclared() bool {
 	return slices.ContainsFunc(l.Options, func(o Option) bool { return o.declared.arity == undeclared })

@@ -126,3 +126,11 @@ func (l *Line) Undescribed() []string {
 	}
 	return names
 }
+
+// Credentials returns the entries of the description's key "credentials".
+func (l *Line) Credentials() []string {
+	if len(l.scopes) == 0 {
+		return nil
+	}
+	return l.scopes[0].table.Get("credentials").Strings()
+}

@@ -47,13 +47,13 @@ func (f Finding) Database(d Dialect, inUse string) string {
 }
 
 // Dialect says how SQL quotes and comments, and which client commands exist.
-type Dialect uint8
+type Dialect string
 
-// The dialects. Standard also serves where the server is not known.
+// The dialects, as a description's key "dialect" names them. Standard also serves where the server is not known.
 const (
-	Standard Dialect = iota
-	Postgres
-	MySQL
-	SQLite
-	SQLServer
+	Standard  Dialect = ""
+	Postgres  Dialect = "postgres"
+	MySQL     Dialect = "mysql"
+	SQLite    Dialect = "sqlite"
+	SQLServer Dialect = "sqlserver"
 )

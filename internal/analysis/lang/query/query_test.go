@@ -95,10 +95,10 @@ func TestRedis(t *testing.T) {
 // string is never a statement.
 func FuzzReaders(f *testing.F) {
 	for _, c := range statements {
-		f.Add(uint8(c.dialect), c.text)
+		f.Add(string(c.dialect), c.text)
 	}
-	f.Fuzz(func(t *testing.T, dialect uint8, text string) {
-		SQL(Dialect(dialect%5), text)
+	f.Fuzz(func(t *testing.T, dialect string, text string) {
+		SQL(Dialect(dialect), text)
 		Mongo(text)
 		Redis(text)
 		if got := SQL(Postgres, "SELECT '"+strings.ReplaceAll(text, "'", "''")+"'"); got != nil {

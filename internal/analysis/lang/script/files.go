@@ -131,9 +131,12 @@ func readDotenv(m *machine, c call) *object {
 	return &object{class: settings, origin: m.load(file).origin}
 }
 
-// readFromHome returns the behaviour of a call that reads a file in the home.
-func readFromHome(name string) builtin {
-	return func(m *machine, _ call) *object { return m.load(pathOf(Part{Env, "HOME"}, Part{Literal, "/" + name})) }
+func readNetrc(m *machine, _ call) *object {
+	return m.load(pathOf(Part{Env, "HOME"}, Part{Literal, "/.netrc"}))
+}
+
+func readAWSCredentials(m *machine, _ call) *object {
+	return m.load(pathOf(Part{Env, "HOME"}, Part{Literal, "/.aws/credentials"}))
 }
 
 func writeFile(m *machine, c call) *object {

@@ -3,22 +3,46 @@ package script
 import (
 	"path"
 	"strings"
+
+	"example.com/pawl/internal/analysis/strs"
 )
+
+// A libraryEntry gives the behaviour of some functions, by their dotted names, which blanks separate.
+// The tables of them are lists, so that nothing is built when the program starts.
+type libraryEntry struct {
+	behaviour builtin
+	names     string
+}
+
+// libraryOf returns the behaviour of each function of a language that matters, by its name.
+func libraryOf(language Language) map[string]builtin {
+	entries := [...][]libraryEntry{
+		Python: pythonLibrary, JavaScript: javaScriptLibrary, Ruby: rubyLibrary, Perl: perlLibrary, PHP: phpLibrary,
+	}[language]
+	library := make(map[string]builtin, 4*len(entries))
+	for _, entry := range entries {
+		for name := range strings.FieldsSeq(entry.names) {
+			library[name] = entry.behaviour
+		}
+	}
+	return library
+}
 
 // library returns the behaviour of the function with a dotted name, or nil.
 func (m *machine) library(name string) builtin {
-	switch m.Language {
-	case JavaScript:
-		return javaScriptLibrary(strings.TrimSuffix(name, "Sync"))
-	case Ruby:
-		return rubyLibrary(name)
-	case Perl:
-		return perlLibrary(name[strings.LastIndexByte(name, '.')+1:])
-	case PHP:
-		return phpLibrary(name)
-	default:
-		return pythonLibrary(name)
+	const httpClients = `requests httpx requests.Session() httpx.Client() axios got
+		Net.HTTP HTTParty Faraday RestClient`
+	dot := strings.LastIndexByte(name, '.')
+	switch verb := name[dot+1:]; {
+	case m.Language == Perl:
+		name = verb
+	case dot > 0 && strs.OneOf(verb, "get post put patch delete head request get_response") &&
+		strs.OneOf(name[:dot], httpClients):
+		return request
+	case m.Language == JavaScript:
+		name = strings.TrimSuffix(name, "Sync")
 	}
+	return m.builtins[name]
 }
 
 // named returns what a name that the program never set stands for.
@@ -76,17 +100,4 @@ func (m *machine) given(v Value) *object {
 		o.origin = &origin{source: &Source{Pasted: true}}
 	}
 	return o
-}
-
-// httpClient returns the behaviour of name if it is a request by one of clients.
-func httpClient(name string, clients ...string) builtin {
-	for _, client := range clients {
-		if verb, ok := strings.CutPrefix(name, client); ok {
-			switch verb {
-			case ".get", ".post", ".put", ".patch", ".delete", ".head", ".request", ".get_response":
-				return request
-			}
-		}
-	}
-	return nil
 }

@@ -3,6 +3,7 @@ package script
 // machine evaluates a program's nodes over objects and collects its actions.
 type machine struct {
 	Program
+	builtins  map[string]builtin
 	actions   []Action
 	read      map[string]bool // the files read so far
 	written   map[string]bool
@@ -35,12 +36,13 @@ type function struct {
 
 func newMachine(p Program) *machine {
 	return &machine{
-		Program: p,
-		read:    map[string]bool{},
-		written: map[string]bool{},
-		scope:   &scope{vars: map[string]*object{}},
-		self:    &object{},
-		methods: map[string]*function{},
+		Program:  p,
+		builtins: libraryOf(p.Language),
+		read:     map[string]bool{},
+		written:  map[string]bool{},
+		scope:    &scope{vars: map[string]*object{}},
+		self:     &object{},
+		methods:  map[string]*function{},
 	}
 }
 

@@ -10,6 +10,7 @@ package script
 
 import (
 	"errors"
+	"slices"
 
 	"example.com/pawl/internal/analysis/strs"
 )
@@ -31,6 +32,13 @@ const (
 	Perl
 	PHP
 )
+
+// LanguageNamed returns the language whose name, in lower case, is given.
+func LanguageNamed(name string) (Language, bool) {
+	i := slices.Index([]string{Python: "python", JavaScript: "javascript", Ruby: "ruby", Perl: "perl", PHP: "php"},
+		name)
+	return Language(i), i >= 0
+}
 
 // Program is source text and what it is started with.
 type Program struct {

@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"example.com/pawl/internal/analysis/lattice"
+	"example.com/pawl/internal/analysis/process"
 	"example.com/pawl/internal/analysis/strs"
+	"example.com/pawl/internal/analysis/value"
 	"example.com/pawl/internal/effect"
 	"example.com/pawl/internal/effect/gitstate"
 	"example.com/pawl/internal/effect/program"
@@ -38,6 +40,7 @@ func (g command) checkOut() {
 	if !grave {
 		g.overwriteUntracked(c, scopes)
 	}
+	g.overwriteBrought(scopes)
 	g.resetSubmodules(scopes)
 	if g.Command == "reset" && g.Has("--merge") {
 		g.resetMerge()
@@ -143,6 +146,17 @@ func (g command) overwriteUntracked(c checkout, forced []scope) {
 	}), "overwrite")
 }
 
+// overwriteBrought follows the checkout of tracked files that the call has moved or copied another to.
+func (g command) overwriteBrought(scopes []scope) {
+	for p, e := range g.entriesIn(scopes) {
+		isBrought := e.Source != nil || len(g.Disk.CopiesIn(effect.File{Path: p})) > 0
+		isUntracked := func(c gitstate.Change) bool { return c.Untracked() || c.Ignored() }
+		if isBrought && g.Site.Lstat(p).Kind == site.Regular && !slices.ContainsFunc(g.repo.Changes(p), isUntracked) {
+			g.Write(effect.Native(p), value.Opaque(), process.Overwriting)
+		}
+	}
+}
+
 // switchBranch follows a checkout or a switch that changes the branch, and may reset it.
 func (g command) switchBranch() {
 	if reset := g.Value("-B --force-create"); reset != "" && reset != g.repo.Branch() && !g.refsDisposable() {
@@ -181,6 +195,7 @@ func (g command) uncommit() {
 	}
 	to, branch := before[0].Text, g.repo.Branch()
 	if to != "HEAD" && to != "@" && to != branch && !g.isPathspec(to) && !g.repo.HasKept(branch) {
+		g.repo.Restage(branch) // which any reset but a soft one then undoes
 		g.repo.Unsave(branch)
 	}
 }

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"iter"
 	"path"
 	"strings"
 
@@ -134,26 +135,28 @@ func (g command) clean() {
 		dir := path.Dir(c.Path)
 		return g.Has("-d") || len(g.Rest()) > 0 || dir == g.tree.Path || !untouched || g.repo.TracksAny(dir)
 	}), "delete")
-	for _, s := range scopes {
-		g.cleanNew(s, excluded)
+	for p, e := range g.entriesIn(scopes) { // the new files that the call has moved or saved something to
+		isNew := g.Site.Lstat(p).Kind == site.Absent && g.repo.IsStaged(p) != lattice.Succeeds &&
+			!g.repo.IsSaved(gitstate.Change{Index: '?', Path: p})
+		if e.Matters() && isNew && !strs.IsExcluded(p, excluded) && (g.Has("-x") || g.repo.Ignores(p) == g.Has("-X")) {
+			g.Remove(effect.Native(p), true)
+		}
 	}
 }
 
-// cleanNew removes the new files that the call has moved or saved something to.
-func (g command) cleanNew(s scope, excluded []string) {
-	paths := []string{s.path}
-	for p := range g.Disk.EntriesIn(effect.File{Path: s.path}) {
-		paths = append(paths, p)
-	}
-	for _, p := range paths {
-		e, rest := g.Disk.EntryOf(effect.File{Path: p})
-		if e == nil || rest != "" || !e.Matters() || g.Site.Lstat(p).Kind != site.Absent ||
-			!s.has(p) || strs.IsExcluded(p, excluded) || g.repo.IsStaged(p) == lattice.Succeeds ||
-			effect.Within(p, g.repo.Root+"/.git") {
-			continue
-		}
-		if g.Has("-x") || g.repo.Ignores(p) == g.Has("-X") {
-			g.Remove(effect.Native(p), true)
+// entriesIn yields what the call has left in some scopes, by its path.
+func (g command) entriesIn(scopes []scope) iter.Seq2[string, *disk.Entry] {
+	return func(yield func(string, *disk.Entry) bool) {
+		for _, s := range scopes {
+			root := effect.File{Path: s.path}
+			if e, rest := g.Disk.EntryOf(root); e != nil && rest == "" && s.has(s.path) && !yield(s.path, e) {
+				return
+			}
+			for p, e := range g.Disk.EntriesIn(root) {
+				if s.has(p) && !g.excludes(p) && !effect.Within(p, g.repo.Root+"/.git") && !yield(p, e) {
+					return
+				}
+			}
 		}
 	}
 }

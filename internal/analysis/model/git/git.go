@@ -72,6 +72,7 @@ func (g command) follow(name string, files FileModels) {
 		g.removeTracked()
 	case "mv":
 		files.Move()
+		g.stageMoved()
 	case "apply":
 		files.Patch()
 	case "add":
@@ -82,6 +83,8 @@ func (g command) follow(name string, files FileModels) {
 		g.stash()
 	case "branch", "update-ref":
 		g.changeBranches()
+	case "tag":
+		g.tag()
 	case "push":
 		g.push()
 	case "worktree":
@@ -111,6 +114,8 @@ func (g command) follow(name string, files FileModels) {
 func (g command) merge() {
 	switch rest := g.Rest(); {
 	case g.repo == nil:
+	case g.Has("--abort") && !g.repo.InConflict(): // the call's own merge
+		g.repo.ForgetRan("merge", "merge")
 	case g.Has("--abort --skip") && g.repo.InConflict():
 		g.resetMerge()
 	case g.Has("--abort --skip --continue --quit") || g.Command == "am" || g.Command == "revert":

@@ -56,6 +56,16 @@ func (g command) changeBranches() {
 	})
 }
 
+// tag notes that a tag which the call deletes keeps no branch.
+func (g command) tag() {
+	for _, name := range g.Rest() {
+		if g.repo != nil && g.Has("--delete") {
+			g.repo.ForgetRan("tag", name.Text)
+		}
+	}
+	g.ActAsDescribed()
+}
+
 func (g command) push() {
 	rest := program.Texts(g.Rest())
 	remote, refspecs := "origin", []string{"HEAD"}

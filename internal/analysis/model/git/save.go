@@ -46,6 +46,17 @@ func (g command) add() {
 	}
 }
 
+// stageMoved records that the files which git mv has moved are in the index.
+func (g command) stageMoved() {
+	rest := g.Rest()
+	for _, source := range rest[:max(0, len(rest)-1)] {
+		to := g.Resolve(g.Into(source.Text, rest[len(rest)-1].Text), false)
+		if g.repo != nil && g.Disk.KindOf(to) == site.Regular {
+			g.repo.Stage(to.Path)
+		}
+	}
+}
+
 // unignored reports whether the call may have taken a file out of .gitignore.
 func (g command) unignored(p string) bool {
 	list := g.tree.Child(".gitignore")

@@ -7,13 +7,15 @@ import (
 
 	"example.com/pawl/internal/analysis/disk"
 	"example.com/pawl/internal/analysis/lattice"
-	"example.com/pawl/internal/analysis/strs"
 	"example.com/pawl/internal/analysis/value"
 	"example.com/pawl/internal/effect"
 	"example.com/pawl/internal/effect/gitstate"
 	"example.com/pawl/internal/effect/program"
 	"example.com/pawl/internal/effect/site"
 )
+
+// wholePatch is the options with which git diff still prints all the changes in the work tree.
+const wholePatch = "-C -c --no-pager --patch --unified --binary --full-index --no-color --no-ext-diff --no-prefix"
 
 // show follows the commands that print files, of the work tree or of a commit.
 func (g command) show(name string) {
@@ -32,7 +34,7 @@ func (g command) show(name string) {
 			parts = append(parts, g.Read(p))
 		}
 	}
-	ofWorkTree := !g.Has("--cached --staged") && !strings.Contains(strings.Join(g.Words, " "), "..")
+	ofWorkTree := g.HasOnly(wholePatch) && !strings.Contains(strings.Join(g.Words, " "), "..")
 	if name == "diff" && g.Out != nil && ofWorkTree {
 		parts = append(parts, g.changesIn(rest))
 	}
@@ -61,7 +63,7 @@ func (g command) compare() {
 		g.Print(value.Later(g.listConflicts))
 		return
 	}
-	if whole && g.hasOnly("--quiet --exit-code") && g.Has("--quiet --exit-code") &&
+	if whole && g.HasOnly("--quiet --exit-code -C") && g.Has("--quiet --exit-code") &&
 		slices.ContainsFunc(g.sureChanges(), func(c gitstate.Change) bool {
 			return c.Tree == 'M' && c.Index == ' ' && c.Hidden == gitstate.NotHidden
 		}) {
@@ -75,7 +77,7 @@ func (g command) status() {
 	if g.Out == nil {
 		return
 	}
-	if !g.Has("--porcelain --short") || !g.hasOnly("--porcelain --short") || len(g.Rest()) > 0 {
+	if !g.Has("--porcelain --short") || !g.HasOnly("--porcelain --short -C") || len(g.Rest()) > 0 {
 		g.Print(value.Opaque())
 		return
 	}
@@ -87,13 +89,6 @@ func (g command) status() {
 		}
 		return effect.Hole
 	})})
-}
-
-// hasOnly reports whether the command has no options but these, and -C.
-func (g command) hasOnly(options string) bool {
-	return !slices.ContainsFunc(g.Options, func(o program.Option) bool {
-		return !strs.AnyOf(strings.Split(o.Names, "|"), options+" -C")
-	})
 }
 
 // sureChanges returns the status of the work tree, unless the call may have changed it.
