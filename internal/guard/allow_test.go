@@ -50,7 +50,8 @@ func TestARefusalOffersOneCommandAndAnAskIsAQuestion(t *testing.T) {
 		t.Errorf("the person is told %q", a.SystemMessage)
 	}
 	a = m.expect(m.shell("launch now"), hook.Ask)
-	if want := "Pawl rule launch: This would run `launch now`. It is costly. Allow it?"; a.Reason != want || a.SystemMessage != "" {
+	if want := "Pawl rule launch: This would run `launch now`. It is costly. Allow it?"; a.Reason != want ||
+		a.SystemMessage != "" {
 		t.Errorf("the person is asked %q, and told %q", a.Reason, a.SystemMessage)
 	}
 }
@@ -114,7 +115,8 @@ func TestAGrantLeavesBudgetsInForce(t *testing.T) {
 	m.allow(allow.Always)
 	m.expect(m.call("refund", `{"amount":751}`), hook.Deny, "cap")
 	m.expect(refund(), hook.Pass)
-	if a := m.expect(refund(), hook.Deny, "250 remains"); m.lastRefusal().Lift != nil || strings.Contains(a.Reason, "allow") {
+	if a := m.expect(refund(), hook.Deny, "250 remains"); m.lastRefusal().Lift != nil ||
+		strings.Contains(a.Reason, "allow") {
 		t.Errorf("a budget can be lifted: %s", a.Reason)
 	}
 }
@@ -129,7 +131,9 @@ func TestAGrantLiftsNothingManaged(t *testing.T) {
 	m.allow(allow.Always)
 
 	scene.Write(t, m.Home, map[string]string{".config/pawl/pawl.toml": ""})
-	scene.Write(t, m.Root, map[string]string{"etc/pawl/pawl.toml": frozen + "\n[packs]\n\"" + builtIn + "\" = \"deny\"\n"})
+	scene.Write(t, m.Root, map[string]string{
+		"etc/pawl/pawl.toml": frozen + "\n[packs]\n\"" + builtIn + "\" = \"deny\"\n",
+	})
 	for _, command := range []string{"touch frozen/a", "cat .env"} {
 		if m.expect(m.shell(command), hook.Deny); m.lastRefusal().Lift != nil {
 			t.Errorf("%s: a lift is offered", command)
@@ -165,13 +169,16 @@ func TestAGrantOpensTheFenceNoFurtherThanItMust(t *testing.T) {
 	expect := func(command string, writes, reads, unfenced bool) {
 		t.Helper()
 		g := plan(command).grant
-		if slices.Contains(g.Trees, notes) != writes || slices.Contains(g.Shows, key) != reads || (g.Mode == fence.Off) != unfenced {
+		if slices.Contains(g.Trees, notes) != writes || slices.Contains(g.Shows, key) != reads ||
+			(g.Mode == fence.Off) != unfenced {
 			t.Errorf("%s: got %+v", command, g)
 		}
 	}
 	expect("./deploy", true, true, true)
 	expect("./other", true, false, false)
 
-	scene.Write(t, m.Root, map[string]string{"etc/pawl/pawl.toml": `rule = [{ id = "notes", verdict = "ask", writes = "~/notes" }]`})
+	scene.Write(t, m.Root, map[string]string{
+		"etc/pawl/pawl.toml": `rule = [{ id = "notes", verdict = "ask", writes = "~/notes" }]`,
+	})
 	expect("./deploy", false, true, false)
 }

@@ -19,7 +19,8 @@ import (
 
 const (
 	limit  = "[[limit]]\nid = \"cap\"\ntool = \"refund\"\nfield = \"amount\"\nmax = 500\n"
-	budget = "[[budget]]\nid = \"daily\"\ntool = \"refund\"\nsum = \"amount\"\nper = \"customer\"\nwindow = \"24h\"\nmax = 1000\n"
+	budget = "[[budget]]\nid = \"daily\"\ntool = \"refund\"\nsum = \"amount\"\nper = \"customer\"\nwindow = " +
+		"\"24h\"\nmax = 1000\n"
 )
 
 func (m *machine) refund(amount string) hook.Event {
@@ -65,7 +66,8 @@ func TestAPassedDeadlineDenies(t *testing.T) {
 func TestABrokenPolicyLeavesOnlyTheWayOut(t *testing.T) {
 	m := newMachine(t, "")
 	scene.Write(t, m.Project, map[string]string{"pawl.toml": limit + "mx = 1"})
-	for _, e := range []hook.Event{m.shell("ls"), m.refund("1"), m.write("a.txt", ""), m.shell("cat pawl.toml README.md")} {
+	for _, e := range []hook.Event{m.shell("ls"), m.refund("1"), m.write("a.txt", ""),
+		m.shell("cat pawl.toml README.md")} {
 		m.expect(e, hook.Deny, "pawl.toml:6: unknown key")
 	}
 	m.expect(m.call("Read", `{"file_path":`+quote(m.ProjectPolicy())+`}`), hook.Pass)
@@ -74,7 +76,8 @@ func TestABrokenPolicyLeavesOnlyTheWayOut(t *testing.T) {
 	m.expect(m.write("pawl.toml", limit), hook.Ask)
 	m.expect(m.shell("cat pawl.toml; ./other"), hook.Ask)
 	m.expect(hook.Event{Name: hook.Stop}, hook.Pass)
-	m.contains(m.expect(hook.Event{Name: hook.UserPromptSubmit, Prompt: "mend it"}, hook.Pass).SystemMessage, "pawl.toml:6")
+	m.contains(m.expect(hook.Event{Name: hook.UserPromptSubmit, Prompt: "mend it"}, hook.Pass).SystemMessage,
+		"pawl.toml:6")
 }
 
 func TestMoneyDoesNotMoveOffTheRecord(t *testing.T) {
@@ -114,7 +117,8 @@ func TestABudgetIsGivenBackOnlyForACallKnownNotToHaveRun(t *testing.T) {
 	}
 	batch := func(response string) func(hook.Event) hook.Event {
 		return func(e hook.Event) hook.Event {
-			call := hook.ToolCall{ToolName: e.ToolName, ToolInput: e.ToolInput, ToolUseID: e.ToolUseID, ToolResponse: []byte(quote(response))}
+			call := hook.ToolCall{ToolName: e.ToolName, ToolInput: e.ToolInput, ToolUseID: e.ToolUseID,
+				ToolResponse: []byte(quote(response))}
 			return hook.Event{Name: hook.PostToolBatch, ToolCalls: []hook.ToolCall{call}}
 		}
 	}
@@ -175,7 +179,8 @@ func (m *machine) approve(refusal hook.Answer) {
 	if err != nil || len(pending) != 1 || code == nil {
 		m.Fatal(pending, code, err)
 	}
-	if _, err := store.Answer(m.Context(), m.now, ledger.Answer{Code: code[1], Digest: pending[0].Digest, By: "dev", For: time.Hour}); err != nil {
+	if _, err := store.Answer(m.Context(), m.now,
+		ledger.Answer{Code: code[1], Digest: pending[0].Digest, By: "dev", For: time.Hour}); err != nil {
 		m.Fatal(err)
 	}
 }
@@ -275,7 +280,8 @@ func TestAPathIsNoLongerTheAgentsOnceItHasDeletedIt(t *testing.T) {
 func TestSecretsStayOutOfResultsFilesAndTheTrail(t *testing.T) {
 	m := newMachine(t, "")
 	const value = "made-up-key-4Rt9" // in the scene's .env
-	a := m.send(succeeded(m.shell("grep -r KEY ."), `{"stdout":".env:API_KEY=`+value+`","stderr":"","interrupted":false}`))
+	a := m.send(succeeded(m.shell("grep -r KEY ."),
+		`{"stdout":".env:API_KEY=`+value+`","stderr":"","interrupted":false}`))
 	var redacted string
 	if _, rest, ok := strings.Cut(string(a.UpdatedOutput), `{"stdout":".env:`); ok {
 		redacted, _ = strings.CutSuffix(rest, `","stderr":"","interrupted":false}`)
@@ -323,7 +329,8 @@ func TestAFailedCommandStaysSpent(t *testing.T) {
 }
 
 func TestACommandWithoutAStatusMeetsNoRequirement(t *testing.T) {
-	m := newMachine(t, `rule = [{ id = "tested", verdict = "deny", runs = "./deploy", requires = { runs = "go test" } }]`)
+	m := newMachine(t, `rule = [{ id = "tested", verdict = "deny", runs = "./deploy", requires = { runs = "go test" `+
+		`} }]`)
 	after := func(test hook.Event, want hook.Verdict) {
 		t.Helper()
 		m.send(test)

@@ -97,7 +97,8 @@ rule = [{ id = "payee", verdict = "deny", tool = "pay", when = "not user_wrote(i
 }
 
 func TestAPromptThatCannotBeRememberedIsBlocked(t *testing.T) {
-	m := newBareMachine(t, `rule = [{ id = "payee", verdict = "deny", tool = "pay", when = "not user_wrote(input.to)" }]`)
+	m := newBareMachine(t, `rule = [{ id = "payee", verdict = "deny", tool = "pay", when = "not `+
+		`user_wrote(input.to)" }]`)
 	scene.Write(t, filepath.Dir(m.State()), map[string]string{filepath.Base(m.State()): "in the way"})
 	m.expect(prompt("pay bob"), hook.Deny, "pawl.fault")
 }
@@ -111,7 +112,9 @@ func TestAnErrorTooLargeToRedactIsWithheld(t *testing.T) {
 
 func TestDeletingAFolderAppliesItsOwnPolicy(t *testing.T) {
 	m := newBareMachine(t, "undo.enabled = false")
-	scene.Write(t, m.Project, map[string]string{"api/pawl.toml": `rule = [{ id = "api", verdict = "deny", tool = "*" }]`})
+	scene.Write(t, m.Project, map[string]string{
+		"api/pawl.toml": `rule = [{ id = "api", verdict = "deny", tool = "*" }]`,
+	})
 	m.expect(m.shell("rm -r api"), hook.Deny, "rule api")
 	m.expect(m.shell("touch api"), hook.Pass)
 }

@@ -103,7 +103,8 @@ func TestWaitReturnsTheAnswerOnceThereIsOne(t *testing.T) {
 	looks := 0
 	clock := func() time.Time {
 		if looks++; looks == 2 {
-			_, _ = store.Answer(t.Context(), time.Now(), ledger.Answer{Code: asked.Code, Digest: "d", By: "mia", For: time.Hour})
+			_, _ = store.Answer(t.Context(), time.Now(),
+				ledger.Answer{Code: asked.Code, Digest: "d", By: "mia", For: time.Hour})
 		}
 		return time.Now()
 	}
@@ -151,7 +152,8 @@ func TestWhatIsLeftOutOfAScope(t *testing.T) {
 	m := newBareMachine(t, "")
 	g := Open(m.Layout)
 	for command, want := range map[string]int{
-		"echo a > /proc/sys/vm/swappiness": 0, "echo a > /dev/sda": 0, "echo a > /srv/a": 1, "ssh host 'echo a > /srv/a'": 0,
+		"echo a > /proc/sys/vm/swappiness": 0, "echo a > /dev/sda": 0, "echo a > /srv/a": 1,
+		"ssh host 'echo a > /srv/a'": 0,
 	} {
 		e := m.shell(command)
 		e.Cwd = m.Project

@@ -62,13 +62,15 @@ func TestACallWithManyReadingsIsChargedAndRecordedOnce(t *testing.T) {
 	refund := func(name hook.Name, id, amount string) hook.Verdict {
 		input := ` {"amount":` + amount + `}`
 		return m.judgeReadings(name, id,
-			"mcp__billing__process_refund"+input, "mcp__billing_process__refund"+input, "billing_process_refund"+input).Verdict
+			"mcp__billing__process_refund"+input, "mcp__billing_process__refund"+input,
+			"billing_process_refund"+input).Verdict
 	}
 	if got := refund(hook.PreToolUse, "1", "400"); got != hook.Pass || strings.Count(m.trail(), "\n") != 1 {
 		t.Fatalf("got %v, and the trail\n%s", got, m.trail())
 	}
 	refund(hook.PostToolUse, "1", "400")
-	if over, rest := refund(hook.PreToolUse, "2", "601"), refund(hook.PreToolUse, "3", "600"); over != hook.Deny || rest != hook.Pass {
+	if over, rest := refund(hook.PreToolUse, "2", "601"), refund(hook.PreToolUse, "3", "600"); over != hook.Deny ||
+		rest != hook.Pass {
 		t.Errorf("601 got %v, and 600 got %v", over, rest)
 	}
 }
@@ -96,7 +98,8 @@ func TestAnApprovalCoversEveryReading(t *testing.T) {
 	m := newMachine(t, `rule = [{ id = "docs", verdict = "ask", reads = "docs/**" }]`)
 	m.client.Unattended = true
 	ask := func(other string) string {
-		return m.judgeReadings(hook.PreToolUse, "", `Read {"file_path":"docs/a.md"}`, `Read {"file_path":"`+other+`"}`).Reason
+		return m.judgeReadings(hook.PreToolUse, "", `Read {"file_path":"docs/a.md"}`,
+			`Read {"file_path":"`+other+`"}`).Reason
 	}
 	if first := ask("docs/b.md"); ask("docs/b.md") != first || ask("docs/c.md") == first {
 		t.Errorf("the code in %q does not stand for just that call", first)

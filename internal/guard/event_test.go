@@ -46,7 +46,8 @@ func TestAnEventThatCannotBeHandledFailsSafely(t *testing.T) {
 			}
 		}
 		a := g.RedactFailure(&hook.Event{Error: "redis://:made-up-pw-81Xq@h"})
-		if (a.UpdatedOutput != nil) != (policy == "") || g.RedactFailure(&hook.Event{Error: "plain"}).UpdatedOutput != nil {
+		if (a.UpdatedOutput != nil) != (policy == "") ||
+			g.RedactFailure(&hook.Event{Error: "plain"}).UpdatedOutput != nil {
 			t.Errorf("under %q, a failure becomes %s", policy, a.UpdatedOutput)
 		}
 	}
@@ -143,7 +144,9 @@ func TestADeniedCallDoesNotUseUpAGrantForOnce(t *testing.T) {
 
 func TestWhichCallsWorkInANestedPolicysFolder(t *testing.T) {
 	m := newBareMachine(t, "undo.enabled = false")
-	scene.Write(t, m.Project, map[string]string{"api/pawl.toml": `rule = [{ id = "api", verdict = "deny", tool = "*" }]`})
+	scene.Write(t, m.Project, map[string]string{
+		"api/pawl.toml": `rule = [{ id = "api", verdict = "deny", tool = "*" }]`,
+	})
 	api := filepath.Join(m.Project, "api")
 	for command, want := range map[string]hook.Verdict{
 		"cd api && ls": hook.Deny, "cat api/a": hook.Deny, `cat "api/$A/b"`: hook.Deny, "grep -r a api": hook.Deny,

@@ -31,7 +31,8 @@ func newMachine(t *testing.T, policy string) *machine {
 	t.Helper()
 	s := scene.Build(t)
 	scene.Write(t, s.Home, map[string]string{".config/pawl/pawl.toml": policy})
-	return &machine{T: t, Layout: layout.Layout{Home: s.Home, Project: s.Project, Root: t.TempDir()}, now: time.Now(), adjust: func(*Guard) {}}
+	return &machine{T: t, Layout: layout.Layout{Home: s.Home, Project: s.Project, Root: t.TempDir()}, now: time.Now(),
+		adjust: func(*Guard) {}}
 }
 
 func (m *machine) send(e hook.Event) hook.Answer {
@@ -45,7 +46,8 @@ func (m *machine) send(e hook.Event) hook.Answer {
 // call returns the PreToolUse event of a new call.
 func (m *machine) call(tool, input string) hook.Event {
 	m.calls++
-	return hook.Event{Name: hook.PreToolUse, ToolName: tool, ToolInput: []byte(input), ToolUseID: fmt.Sprint("call-", m.calls)}
+	return hook.Event{Name: hook.PreToolUse, ToolName: tool, ToolInput: []byte(input),
+		ToolUseID: fmt.Sprint("call-", m.calls)}
 }
 
 func (m *machine) shell(command string) hook.Event {

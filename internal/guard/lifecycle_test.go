@@ -46,7 +46,8 @@ func TestContext(t *testing.T) {
 func TestALongContextCannotCrowdOutAShortOne(t *testing.T) {
 	m := newMachine(t, `context = [{ text = "`+strings.Repeat("😀", 6000)+`" }, { text = "short" }]`)
 	a := m.send(hook.Event{Name: hook.SessionStart})
-	if n := len(utf16.Encode([]rune(a.Context))); n > 10_000 || n < 9_980 || !strings.HasSuffix(a.Context, "[cut by Pawl]\n\nshort") {
+	if n := len(utf16.Encode([]rune(a.Context))); n > 10_000 || n < 9_980 ||
+		!strings.HasSuffix(a.Context, "[cut by Pawl]\n\nshort") {
 		t.Errorf("%d units, ending %q", n, a.Context[len(a.Context)-40:])
 	}
 }
@@ -70,10 +71,12 @@ func TestPrompts(t *testing.T) {
 	m := newMachine(t, `prompt = [{ id = "prod", matches = '(?i)\bwipe prod\b', reason = "Not from here" }]`)
 	m.expect(prompt("please Wipe Prod"), hook.Deny, "Not from here.")
 	m.expect(prompt("use made-up-key-4Rt9"), hook.Deny, "credential")
-	for _, text := range []string{"look at @.env.", "見て。@.envを", "see\u00a0@.env\u3000too", "(@src/../.env#L1-2)", `see @"~/.aws/credentials"`} {
+	for _, text := range []string{"look at @.env.", "見て。@.envを", "see\u00a0@.env\u3000too", "(@src/../.env#L1-2)",
+		`see @"~/.aws/credentials"`} {
 		m.expect(prompt(text), hook.Deny, "mentions @")
 	}
-	for _, text := range []string{"what is in .env?", "see @.env.example and @README.md", "mail dev@.env", "@ @absent/.env"} {
+	for _, text := range []string{"what is in .env?", "see @.env.example and @README.md", "mail dev@.env",
+		"@ @absent/.env"} {
 		m.expect(prompt(text), hook.Pass)
 	}
 	if strings.Contains(m.trail(), "4Rt9") {
@@ -105,7 +108,8 @@ func TestACheckSendsTheModelBackAndThenGivesUp(t *testing.T) {
 }
 
 func TestACheckIsForTurnsThatChangedItsPaths(t *testing.T) {
-	m := newMachine(t, `before_stop = [{ id = "slow", run = "sleep 600", timeout = "50ms", tries = 1, paths = "**/*.go" }]`)
+	m := newMachine(t, `before_stop = [{ id = "slow", run = "sleep 600", timeout = "50ms", tries = 1, paths = `+
+		`"**/*.go" }]`)
 	m.wrote("a.md", "")
 	m.expect(stop, hook.Pass)
 	m.wrote("src/b.go", "")
@@ -167,7 +171,8 @@ func TestNotify(t *testing.T) {
 	m.send(m.refund("1"))
 	m.send(m.refund(`"$(id)"`))
 	m.send(stop)
-	m.contains(m.read("told.log"), `<Denied by Pawl rule cap. The field amount is "$(id)"`, "><The agent has finished its turn.>")
+	m.contains(m.read("told.log"), `<Denied by Pawl rule cap. The field amount is "$(id)"`,
+		"><The agent has finished its turn.>")
 }
 
 func TestAGuardThatIsNotLocalRunsNothing(t *testing.T) {

@@ -42,7 +42,9 @@ func (s *spy) charge(method string, next func() (money.Receipt, error)) (money.R
 	return next()
 }
 
-func (s *spy) Reserve(ctx context.Context, now time.Time, c ledger.Call, charges []money.Charge) (money.Receipt, error) {
+func (s *spy) Reserve(
+	ctx context.Context, now time.Time, c ledger.Call, charges []money.Charge,
+) (money.Receipt, error) {
 	return s.charge("Reserve", func() (money.Receipt, error) { return s.Store.Reserve(ctx, now, c, charges) })
 }
 
@@ -65,7 +67,9 @@ func (s *spy) Ask(ctx context.Context, now time.Time, r ledger.Request) (ledger.
 	return s.Store.Ask(ctx, now, r)
 }
 
-func (s *spy) UpdateNotes(ctx context.Context, now time.Time, session string, names []string, change func(map[string]string)) error {
+func (s *spy) UpdateNotes(
+	ctx context.Context, now time.Time, session string, names []string, change func(map[string]string),
+) error {
 	if err := s.enter("UpdateNotes"); err != nil {
 		return err
 	}
@@ -81,7 +85,8 @@ func TestAFailureOfTheLedgerAtAnyStepDeniesAndSpendsNothing(t *testing.T) {
 		s.answer(s.expect(s.refund(750), hook.Ask), time.Hour, "")
 		spied := s.spy(broken)
 		s.expect(s.refund(750), hook.Deny, "the ledger is away")
-		if got := slices.DeleteFunc(spied.called, func(m string) bool { return m == "Release" }); !slices.Equal(got, steps[:i+1]) {
+		if got := slices.DeleteFunc(spied.called, func(m string) bool { return m == "Release" }); !slices.Equal(got,
+			steps[:i+1]) {
 			t.Errorf("with %s broken, it went through %v", broken, got)
 		}
 		if totals, _ := spied.Totals(t.Context(), s.now); len(totals) > 0 {
@@ -117,7 +122,8 @@ func TestWhatEachEndOfACallAsksOfTheLedger(t *testing.T) {
 				spied.broken = second
 			}
 			d := s.send(tt.end(e))
-			if got := strings.Join(spied.called, " "); got != tt.called || strings.Contains(d.Warning, "could not") != (broken && ends) {
+			if got := strings.Join(spied.called, " "); got != tt.called ||
+				strings.Contains(d.Warning, "could not") != (broken && ends) {
 				t.Errorf("%s: the ledger got %q, want %q; the warning is %q", name, got, tt.called, d.Warning)
 			}
 		}
@@ -181,7 +187,8 @@ type overtaken struct {
 	other func()
 }
 
-func (o *overtaken) Reserve(ctx context.Context, now time.Time, c ledger.Call, charges []money.Charge) (money.Receipt, error) {
+func (o *overtaken) Reserve(ctx context.Context, now time.Time, c ledger.Call, charges []money.Charge) (money.Receipt,
+	error) {
 	if other := o.other; other != nil {
 		o.other = nil
 		other()

@@ -44,7 +44,8 @@ type till struct {
 
 func newTill(t *testing.T, text string) *till {
 	t.Helper()
-	p, err := policy.Compile([]policy.Source{{Layer: policy.User, Path: "pawl.toml", Text: []byte(text)}}, policy.TrustAll)
+	p, err := policy.Compile([]policy.Source{{Layer: policy.User, Path: "pawl.toml", Text: []byte(text)}},
+		policy.TrustAll)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -57,7 +58,8 @@ func newTill(t *testing.T, text string) *till {
 func (s *till) call(tool, input string) hook.Event {
 	s.calls++
 	return hook.Event{
-		Name: hook.PreToolUse, SessionID: "s", ToolName: tool, ToolInput: []byte(input), ToolUseID: fmt.Sprint("call-", s.calls),
+		Name: hook.PreToolUse, SessionID: "s", ToolName: tool, ToolInput: []byte(input),
+		ToolUseID: fmt.Sprint("call-", s.calls),
 	}
 }
 
@@ -85,7 +87,8 @@ func (s *till) answer(held decision.Decision, life time.Duration, note string) {
 	s.Helper()
 	a, err := s.guard.Ledger.Approval(s.Context(), s.now, held.Approval.ID)
 	if err == nil {
-		_, err = s.guard.Ledger.Answer(s.Context(), s.now, ledger.Answer{Code: a.Code, Digest: a.Digest, By: "mia", For: life, Note: note})
+		_, err = s.guard.Ledger.Answer(s.Context(), s.now,
+			ledger.Answer{Code: a.Code, Digest: a.Digest, By: "mia", For: life, Note: note})
 	}
 	if err != nil {
 		s.Fatal(err)
@@ -142,13 +145,15 @@ func failedWith(e hook.Event, text string) hook.Event {
 }
 
 func reported(e hook.Event, response string) hook.Event {
-	call := hook.ToolCall{ToolName: e.ToolName, ToolInput: e.ToolInput, ToolUseID: e.ToolUseID, ToolResponse: []byte(quote(response))}
+	call := hook.ToolCall{ToolName: e.ToolName, ToolInput: e.ToolInput, ToolUseID: e.ToolUseID,
+		ToolResponse: []byte(quote(response))}
 	return hook.Event{Name: hook.PostToolBatch, SessionID: e.SessionID, ToolCalls: []hook.ToolCall{call}}
 }
 
 func TestNoErrorTextGivesMoneyBack(t *testing.T) {
 	for _, text := range append([]string{
-		"[Errno 2] No such file or directory", "no such order", "declined", "invalid amount", "rejected", "HTTP 404", "",
+		"[Errno 2] No such file or directory", "no such order", "declined", "invalid amount", "rejected", "HTTP 404",
+		"",
 		`{"no_effect":true}`, "MCP error -32602: Invalid params",
 	}, refusals...) {
 		s := newTill(t, budget+onceOnly)
@@ -166,7 +171,8 @@ func TestACallThatHadNoEffectIsGivenBack(t *testing.T) {
 	e := s.refund(900)
 	s.expect(e, hook.Pass)
 	e.NoEffect = true
-	if d := s.send(failedWith(e, "anything")); len(d.Budgets) != 1 || d.Budgets[0].Amount != "-900" || d.Budgets[0].Remaining != "1000" {
+	if d := s.send(failedWith(e, "anything")); len(d.Budgets) != 1 || d.Budgets[0].Amount != "-900" ||
+		d.Budgets[0].Remaining != "1000" {
 		t.Errorf("got %+v", d.Budgets)
 	}
 	e = s.refund(900)
@@ -197,17 +203,21 @@ func TestRelease(t *testing.T) {
 		end    func(hook.Event) hook.Event
 		stops  string // the rules that refuse the retry
 	}{
-		"it matches":               {budget + releases + onceOnly, fails("no such order: A1"), ""},
-		"it does not":              {budget + releases + onceOnly, fails("paid, but no such order"), "daily once"},
-		"the call was cut off":     {budget + releases, cutOff, "daily"},
-		"an error in a result":     {budget + releases, returns(`{"isError":true,"content":[{"type":"text","text":"no such order"}]}`), ""},
-		"JSON in such an error":    {budget + `release = 'error contains "E42"'`, returns(`{"isError":true,"structuredContent":{"code":"E42"}}`), ""},
-		"a success":                {budget + "release = 'true'\n", returns(`"no such order"`), "daily"},
-		"it cannot be evaluated":   {budget + "release = 'input.absent == 1 or true'\n", fails("x"), "daily"},
-		"it reads input and tool":  {budget + `release = 'input.amount == 900 and tool endsWith "refund"'`, fails("x"), ""},
-		"another budget has none":  {budget + releases + calls, fails("no such order"), "calls"},
-		"a duplicate's own":        {budget + onceOnly + releases, fails("no such order"), "daily"},
-		"a duplicate's own is not": {budget + releases + onceOnly + "release = 'false'\n", fails("no such order"), "once"},
+		"it matches":           {budget + releases + onceOnly, fails("no such order: A1"), ""},
+		"it does not":          {budget + releases + onceOnly, fails("paid, but no such order"), "daily once"},
+		"the call was cut off": {budget + releases, cutOff, "daily"},
+		"an error in a result": {budget + releases,
+			returns(`{"isError":true,"content":[{"type":"text","text":"no such order"}]}`), ""},
+		"JSON in such an error": {budget + `release = 'error contains "E42"'`,
+			returns(`{"isError":true,"structuredContent":{"code":"E42"}}`), ""},
+		"a success":              {budget + "release = 'true'\n", returns(`"no such order"`), "daily"},
+		"it cannot be evaluated": {budget + "release = 'input.absent == 1 or true'\n", fails("x"), "daily"},
+		"it reads input and tool": {budget + `release = 'input.amount == 900 and tool endsWith "refund"'`, fails("x"),
+			""},
+		"another budget has none": {budget + releases + calls, fails("no such order"), "calls"},
+		"a duplicate's own":       {budget + onceOnly + releases, fails("no such order"), "daily"},
+		"a duplicate's own is not": {budget + releases + onceOnly + "release = 'false'\n", fails("no such order"),
+			"once"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newTill(t, tt.policy)
@@ -341,7 +351,8 @@ tool = "fresh_credit"
 field = "amount"
 max = "facts.order[input.order].total"
 fresh = "24h"`)
-	if err = errors.Join(err, os.MkdirAll(filepath.Dir(m.Ledger()), 0o700), os.WriteFile(m.Ledger(), data, 0o600)); err != nil {
+	if err = errors.Join(err, os.MkdirAll(filepath.Dir(m.Ledger()), 0o700),
+		os.WriteFile(m.Ledger(), data, 0o600)); err != nil {
 		t.Fatal(err)
 	}
 	m.now, m.client = time.Date(2027, 1, 2, 18, 0, 0, 0, time.UTC), hook.Client{Route: "user", Unattended: true}
@@ -425,7 +436,8 @@ func TestABudgetThatAsks(t *testing.T) {
 		t.Errorf("the approved call has %+v and %+v", d.Budgets, d.Rules)
 	}
 	s.expect(s.refund(50), hook.Ask)
-	s.outcomes("no result 900", "not run 300", "succeeded 200 the agent's user", "held 50", "held 51", "no result 50 mia", "held 50")
+	s.outcomes("no result 900", "not run 300", "succeeded 200 the agent's user", "held 50", "held 51",
+		"no result 50 mia", "held 50")
 }
 
 func TestAnApprovalRaisesOnlyWhatThePersonWasAskedAbout(t *testing.T) {
@@ -450,13 +462,16 @@ func TestARejectionReachesTheCaller(t *testing.T) {
 		s := newTill(t, limit+"over = \"ask\"\n")
 		s.guard.ForCustomers, s.client.Unattended = customers, true
 		held := s.expect(s.refund(750), hook.Ask)
-		if strings.Contains(held.Reason, "pawl approve") == customers || !strings.Contains(held.Reason, held.Approval.ID) ||
+		if strings.Contains(held.Reason, "pawl approve") == customers ||
+			!strings.Contains(held.Reason, held.Approval.ID) ||
 			strings.Contains(held.Warning, "pawl approve "+held.Approval.ID+"`") != customers {
-			t.Errorf("for customers = %v: the model reads %q, and the operator %q", customers, held.Reason, held.Warning)
+			t.Errorf("for customers = %v: the model reads %q, and the operator %q", customers, held.Reason,
+				held.Warning)
 		}
 		s.answer(held, 0, "Not returned")
 		d := s.expect(s.refund(750), hook.Deny, "rejected", `"Not returned"`)
-		if a := d.Approval; a.ID != held.Approval.ID || a.State != decision.Rejected || a.By != "mia" || a.Note != "Not returned" {
+		a := d.Approval
+		if a.ID != held.Approval.ID || a.State != decision.Rejected || a.By != "mia" || a.Note != "Not returned" {
 			t.Errorf("got %+v", a)
 		}
 		if strings.Contains(d.Reason, "mia") == customers || d.Rules[0].Action != "deny" {
@@ -481,12 +496,14 @@ func TestAnApprovalCoversTheFieldsThatItsRulesName(t *testing.T) {
 		{covering, `{"id":"A1","amount":750}`, `{"id":"A2","amount":750}`, hook.Ask},
 		{covering + whole, approved, `{"order":"A1","amount":750,"note":"b"}`, hook.Ask},
 		{covering + whole + "covers = \"note\"", approved, `{"order":"A1","amount":750,"note":"b"}`, hook.Ask},
-		{covering + whole + "covers = \"note\"", approved, `{"order":"A1","amount":750,"note":"a","more":1}`, hook.Pass},
+		{covering + whole + "covers = \"note\"", approved,
+			`{"order":"A1","amount":750,"note":"a","more":1}`, hook.Pass},
 	} {
 		s := newTill(t, tt.policy)
 		s.client.Unattended = true
 		held := s.expect(s.call("refund", tt.first), hook.Ask)
-		if a, _ := s.guard.Ledger.Approval(t.Context(), s.now, held.Approval.ID); tt.first == approved && a.Fields != `{"order":"A1"}` {
+		a, _ := s.guard.Ledger.Approval(t.Context(), s.now, held.Approval.ID)
+		if tt.first == approved && a.Fields != `{"order":"A1"}` {
 			t.Errorf("webhooks would carry %s", a.Fields)
 		}
 		s.answer(held, time.Hour, "")
@@ -518,7 +535,8 @@ func TestOnlyThePersonCanNameAPayee(t *testing.T) {
 }
 
 func TestADecisionAsJSON(t *testing.T) {
-	s := newTill(t, limit+"over = \"clamp\"\n"+strings.Replace(budget, `"24h"`, `"day"`, 1)+"zone = \"Europe/Berlin\"\n"+onceOnly)
+	s := newTill(t, limit+"over = \"clamp\"\n"+strings.Replace(budget, `"24h"`, `"day"`, 1)+
+		"zone = \"Europe/Berlin\"\n"+onceOnly)
 	s.now = time.Date(2030, 3, 30, 23, 30, 0, 0, time.UTC) // the day has 23 hours
 	s.expect(s.refund(100), hook.Pass)
 	for _, step := range []struct {
@@ -531,11 +549,13 @@ func TestADecisionAsJSON(t *testing.T) {
 			"context":"Pawl rule cap changed this call. It runs with amount = 500 instead of 750.",
 			"budgets":[{"id":"daily","key":"C1","amount":"500","spent":"600","max":"1000","remaining":"400",
 			"window":"day","zone":"Europe/Berlin","frees_at":"2030-03-31T22:00:00Z","freed":"600"}]`},
-		{401, `"budgets":[{"id":"daily","key":"C1","amount":"401","spent":"600","max":"1000","remaining":"400","window":"day",
+		{401, `"budgets":[{"id":"daily","key":"C1","amount":"401","spent":"600","max":"1000","remaining":"400",
+			"window":"day",
 			"zone":"Europe/Berlin","frees_at":"2030-03-31T22:00:00Z","freed":"600","fits_at":"2030-03-31T22:00:00Z"}]`},
 	} {
 		got, err := json.Marshal(s.send(s.refund(step.amount)))
-		if want := strings.NewReplacer("\n", "", "\t", "").Replace(step.want); err != nil || !strings.Contains(string(got), want) {
+		want := strings.NewReplacer("\n", "", "\t", "").Replace(step.want)
+		if err != nil || !strings.Contains(string(got), want) {
 			t.Errorf("got  %s, %v\nwant %s", got, err, want)
 		}
 	}

@@ -26,7 +26,8 @@ func (m *machine) adopt(text string) {
 
 func TestTheProjectIsTheSameFromAnyOfItsFolders(t *testing.T) {
 	m := newMachine(t, "")
-	m.adopt("context = [{ text = \"trusted\" }]\nrule = [{ id = \"frozen\", verdict = \"deny\", writes = \"docs/**\" }]")
+	m.adopt("context = [{ text = \"trusted\" }]\nrule = [{ id = \"frozen\", verdict = \"deny\", writes = " +
+		"\"docs/**\" }]")
 	m.Project = filepath.Join(m.Project, "src")
 	scene.Write(t, m.Project, map[string]string{".env": "SRC_PASSWORD=plain-nested-value"})
 
@@ -50,7 +51,8 @@ func TestAWorktreeIsTheSameProject(t *testing.T) {
 	scene.Write(t, tree, map[string]string{"pawl.toml": text})
 
 	m.expect(m.refund("600"), hook.Pass)
-	if a := m.expect(hook.Event{Name: hook.Stop, Cwd: filepath.Join(tree, "src")}, hook.Deny); !strings.HasSuffix(a.Reason, tree) {
+	if a := m.expect(hook.Event{Name: hook.Stop, Cwd: filepath.Join(tree, "src")},
+		hook.Deny); !strings.HasSuffix(a.Reason, tree) {
 		t.Errorf("the check did not run in the worktree: %s", a.Reason)
 	}
 

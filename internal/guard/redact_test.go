@@ -13,7 +13,8 @@ func TestOnlyAnUnredactedResultEndsTheTurn(t *testing.T) {
 	m := newMachine(t, "")
 	scene.Write(t, m.Project, map[string]string{".env": "DB_PASSWORD=hunter\nAPI_KEY=made-up-value-5Zp3\n"})
 	batch := func(response []byte) hook.Event {
-		return hook.Event{Name: hook.PostToolBatch, ToolCalls: []hook.ToolCall{{ToolName: "Bash", ToolResponse: response}}}
+		return hook.Event{Name: hook.PostToolBatch,
+			ToolCalls: []hook.ToolCall{{ToolName: "Bash", ToolResponse: response}}}
 	}
 	for _, text := range []string{
 		"ghp_" + strings.Repeat("a1B", 12),
@@ -38,14 +39,16 @@ func TestWhatCannotBeRedactedIsWithheld(t *testing.T) {
 		"large":    `[{"text":` + quote(padding+value) + `}]`,
 		"too deep": strings.Repeat("[", 1000) + quote(value) + strings.Repeat("]", 1000),
 	} {
-		if got := string(m.send(succeeded(m.shell("make"), response)).UpdatedOutput); !strings.Contains(got, "withheld") {
+		if got := string(m.send(succeeded(m.shell("make"), response)).UpdatedOutput); !strings.Contains(got,
+			"withheld") {
 			t.Errorf("%s: the model gets %.100s", name, got)
 		}
 	}
 	if a := m.send(succeeded(m.shell("make"), quote(padding))); a.UpdatedOutput != nil {
 		t.Errorf("a large result without secrets became %.100s", a.UpdatedOutput)
 	}
-	for name, withheld := range map[hook.Name]bool{hook.PostToolUse: true, hook.PostToolUseFailure: true, hook.Stop: false} {
+	for name, withheld := range map[hook.Name]bool{hook.PostToolUse: true, hook.PostToolUseFailure: true,
+		hook.Stop: false} {
 		a := Open(m.Layout).Fail(t.Context(), &hook.Event{Name: name}, errors.New("out of time"))
 		if a.Verdict != hook.Pass || (a.UpdatedOutput != nil) != withheld {
 			t.Errorf("%s: got %+v", name, a)

@@ -132,7 +132,9 @@ func TestNothingIsPutDownToACallThatDidNotRun(t *testing.T) {
 	m := newMachine(t, "")
 	declined := m.shell("acme")
 	m.expect(declined, hook.Pass)
-	refusal := hook.ToolCall{ToolName: "Bash", ToolUseID: declined.ToolUseID, ToolResponse: []byte(`"The user doesn't want to proceed"`)}
+	refusal := hook.ToolCall{
+		ToolName: "Bash", ToolUseID: declined.ToolUseID, ToolResponse: []byte(`"The user doesn't want to proceed"`),
+	}
 	m.send(hook.Event{Name: hook.PostToolBatch, ToolCalls: []hook.ToolCall{refusal}})
 	m.client.Unattended = true
 	m.expect(m.shell("acme && rm notes.txt"), hook.Deny)
@@ -146,7 +148,8 @@ func TestNothingIsPutDownToACallThatDidNotRun(t *testing.T) {
 
 func TestStartsJob(t *testing.T) {
 	for command, want := range map[string]bool{
-		"serve &": true, "(a&)": true, "a & b": true, "a && b": false, "a 2>&1": false, "a &> log": false, "a |& b": false,
+		"serve &": true, "(a&)": true, "a & b": true, "a && b": false, "a 2>&1": false,
+		"a &> log": false, "a |& b": false,
 		"curl 'h?a=1&b=2'": false,
 	} {
 		if startsJob(command) != want {

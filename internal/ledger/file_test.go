@@ -35,7 +35,8 @@ func must[T any](v T, err error) T {
 func pay(key string, amount int64) []money.Charge {
 	return []money.Charge{{
 		Account: money.Account{Budget: "refunds", Key: key},
-		Amount:  decimal.NewFromInt(amount), Max: decimal.NewFromInt(1_000_000), Window: money.Window{Length: 24 * time.Hour},
+		Amount:  decimal.NewFromInt(amount), Max: decimal.NewFromInt(1_000_000),
+		Window: money.Window{Length: 24 * time.Hour},
 	}}
 }
 
@@ -67,7 +68,8 @@ func TestDamage(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			path := scratch(t)
 			must(Open(path).Reserve(t.Context(), time.Now(), Call{}, pay("c", 987654)))
-			must(0, Put(t.Context(), File(path), Records{{'x'}: {make([]byte, journalSize), Never}})) // moves that to the tree
+			// moves that to the tree
+			must(0, Put(t.Context(), File(path), Records{{'x'}: {make([]byte, journalSize), Never}}))
 			must(Open(path).Reserve(t.Context(), time.Now(), Call{}, pay("d", 876543)))
 			spoiled := path
 			if name == "a recent digit" {
@@ -76,7 +78,8 @@ func TestDamage(t *testing.T) {
 			must(0, os.WriteFile(spoiled, spoil(must(os.ReadFile(spoiled))), 0o600))
 			l := Open(path)
 			for _, l := range []*Ledger{l, l, Open(path)} { // a failure must not leave the file locked
-				wantError(t, second(l.Reserve(t.Context(), time.Now(), Call{}, pay("c", 1))), path+" is damaged", "move it aside")
+				wantError(t, second(l.Reserve(t.Context(), time.Now(), Call{}, pay("c", 1))), path+" is damaged",
+					"move it aside")
 			}
 			if os.Rename(path, path+".bad") == nil { // Windows cannot while it is mapped
 				must(l.Reserve(t.Context(), time.Now(), Call{}, pay("c", 1)))
@@ -143,7 +146,8 @@ func TestClockJumps(t *testing.T) {
 		{"switched off for two days", 0, 2 * day, "third", true},
 	} {
 		now, system.at, system.boot = now.Add(step.passes+step.jump), system.at.Add(step.jump), step.boot
-		if short := must(l.Reserve(t.Context(), now, Call{}, pay("c", 1_000_000))).Shortfalls; (len(short) == 0) != step.room {
+		if short := must(l.Reserve(t.Context(), now, Call{},
+			pay("c", 1_000_000))).Shortfalls; (len(short) == 0) != step.room {
 			t.Fatalf("%s: shortfalls = %v", step.name, short)
 		}
 	}
@@ -219,7 +223,8 @@ func checkSample(t *testing.T, sample string, rewrite bool) {
 	}
 	unpackAll(sample, filepath.Dir(path))
 	must(l.Release(ctx, now, call))
-	got := fmt.Sprintln(must(l.Totals(ctx, now))[0].Spent, must(l.Approvals(ctx, now))[0].Tool, must(l.Notes(ctx, now, "s", "n")))
+	got := fmt.Sprintln(must(l.Totals(ctx, now))[0].Spent, must(l.Approvals(ctx, now))[0].Tool,
+		must(l.Notes(ctx, now, "s", "n")))
 	if want := "25 Bash map[n:kept]\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -253,7 +258,8 @@ func filled(tb testing.TB, n int) *Ledger {
 	source, now := NewMemory(), time.Now()
 	for i := range n {
 		at := now.Add(-time.Duration(n-i) * 23 * time.Hour / time.Duration(n))
-		must(source.Reserve(tb.Context(), at, Call{ID: "old" + strconv.Itoa(i), Input: strings.Repeat("x", 64)}, pay("c", 1)))
+		must(source.Reserve(tb.Context(), at, Call{ID: "old" + strconv.Itoa(i), Input: strings.Repeat("x", 64)},
+			pay("c", 1)))
 	}
 	l := Open(scratch(tb))
 	all := source.backend.(*memory).records

@@ -15,7 +15,10 @@ import (
 )
 
 func sameRecords(a, b Records) bool {
-	return maps.EqualFunc(a, b, func(a, b Record) bool { return bytes.Equal(a.Value, b.Value) && a.Expires == b.Expires })
+	return maps.EqualFunc(a, b, func(a, b Record) bool {
+		return bytes.Equal(a.Value, b.Value) &&
+			a.Expires == b.Expires
+	})
 }
 
 func drawRecords(t *rapid.T) Records {

@@ -19,7 +19,10 @@ func TestMemory(t *testing.T) {
 }
 
 func TestFile(t *testing.T) {
-	ledgertest.Run(t, func(t *testing.T) ledger.Store { return ledger.Open(filepath.Join(t.TempDir(), "state", "ledger.db")) })
+	ledgertest.Run(t, func(t *testing.T) ledger.Store {
+		return ledger.Open(filepath.Join(t.TempDir(), "state",
+			"ledger.db"))
+	})
 }
 
 // TestAgainstAList compares a busy account, whose slots merge, with a plain list
@@ -47,7 +50,8 @@ func TestAgainstAList(t *testing.T) {
 		for i := range 500 {
 			now = now.Add(time.Duration(rapid.Int64Range(0, pace).Draw(t, "wait")) * time.Millisecond)
 			s := spend{ledger.Call{ID: strconv.Itoa(i), Input: "x"}, now, rapid.Int64Range(0, 99).Draw(t, "amount")}
-			charge := money.Charge{Amount: decimal.NewFromInt(s.amount), Max: decimal.NewFromInt(1e9), Window: money.Window{Length: window}}
+			charge := money.Charge{Amount: decimal.NewFromInt(s.amount), Max: decimal.NewFromInt(1e9),
+				Window: money.Window{Length: window}}
 			list = append(list, s)
 			_, err := store.Reserve(t.Context(), now, s.call, []money.Charge{charge})
 			if j := rapid.IntRange(0, 8*i).Draw(t, "release"); err == nil && j <= i {

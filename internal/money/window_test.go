@@ -15,16 +15,18 @@ func TestEnd(t *testing.T) {
 		{Day, "America/New_York", "2027-03-14T00:00:00-05:00", "2027-03-15T00:00:00-04:00"},  // 23 hours
 		{Day, "America/New_York", "2027-11-07T00:00:00-04:00", "2027-11-08T00:00:00-05:00"},  // 25 hours
 		{Day, "America/Sao_Paulo", "2018-11-03T12:00:00-03:00", "2018-11-04T01:00:00-02:00"}, // midnight is skipped
-		{Day, "America/Sao_Paulo", "2018-02-17T23:30:00-02:00", "2018-02-18T00:00:00-03:00"}, // the last hour is repeated
-		{Day, "America/Havana", "2023-11-04T12:00:00-04:00", "2023-11-05T00:00:00-04:00"},    // midnight is repeated
-		{Day, "Pacific/Apia", "2011-12-29T12:00:00-10:00", "2011-12-31T00:00:00+14:00"},      // a day is skipped
-		{Week, "Europe/Berlin", "2027-03-28T23:59:00+02:00", "2027-03-29T00:00:00+02:00"},    // a Sunday
-		{Week, "Europe/Berlin", "2027-03-22T00:00:00+01:00", "2027-03-29T00:00:00+02:00"},    // a Monday
+		// the last hour is repeated
+		{Day, "America/Sao_Paulo", "2018-02-17T23:30:00-02:00", "2018-02-18T00:00:00-03:00"},
+		{Day, "America/Havana", "2023-11-04T12:00:00-04:00", "2023-11-05T00:00:00-04:00"}, // midnight is repeated
+		{Day, "Pacific/Apia", "2011-12-29T12:00:00-10:00", "2011-12-31T00:00:00+14:00"},   // a day is skipped
+		{Week, "Europe/Berlin", "2027-03-28T23:59:00+02:00", "2027-03-29T00:00:00+02:00"}, // a Sunday
+		{Week, "Europe/Berlin", "2027-03-22T00:00:00+01:00", "2027-03-29T00:00:00+02:00"}, // a Monday
 		{Month, "Australia/Sydney", "2027-12-31T13:30:00Z", "2028-02-01T00:00:00+11:00"},
 		{Month, "Asia/Kathmandu", "2028-01-31T10:00:00+05:45", "2028-02-01T00:00:00+05:45"},
 	} {
 		from, _ := time.Parse(time.RFC3339, tt.from)
-		if got, ends := (Window{Period: tt.period, Zone: tt.zone}).End(from); !ends || got.Format(time.RFC3339) != tt.want {
+		if got, ends := (Window{Period: tt.period, Zone: tt.zone}).End(from); !ends ||
+			got.Format(time.RFC3339) != tt.want {
 			t.Errorf("the %s of %s in %s ends at %v, want %s", tt.period, tt.from, tt.zone, got, tt.want)
 		}
 	}
@@ -37,7 +39,8 @@ func TestEnd(t *testing.T) {
 
 // Far ahead, zones go by rules and not by a table of changes.
 func TestEachDayEndsWhereTheDateChanges(t *testing.T) {
-	for _, name := range []string{"America/Santiago", "Asia/Beirut", "Australia/Lord_Howe", "Europe/London", "Africa/Casablanca"} {
+	for _, name := range []string{"America/Santiago", "Asia/Beirut", "Australia/Lord_Howe", "Europe/London",
+		"Africa/Casablanca"} {
 		zone, err := LoadZone(name)
 		if err != nil {
 			t.Fatal(err)

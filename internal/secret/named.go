@@ -34,15 +34,7 @@ func (s *scan) namedValues() {
 
 // name examines the word between start and end, and returns where to go on.
 func (s *scan) name(start, end int) int {
-	if start > 0 && s.text[start-1] == '\\' { // as in \nTOKEN=
-		start++
-		if strings.HasPrefix(s.text[start-1:end], "u0026") {
-			start += len("0026")
-		}
-	}
-	if byteAt(s.text, start-1) == '%' && end-start > 2 { // as in %3Ftoken%3D
-		start += 2
-	}
+	start = afterEscape(s.text, start, end)
 	name := strings.TrimLeft(s.text[start:end], "-")
 	after := skipQuotes(s.text, end)
 	next := skip(s.text, after, blank)
@@ -62,20 +54,8 @@ func (s *scan) name(start, end int) int {
 	if isSignature(name) && c == '=' && strings.IndexByte("?&;6", byteAt(s.text, start-1)) >= 0 {
 		return s.value(name, next+1, asData)
 	}
-	if name == "SecureString" && byteAt(s.text, end) == '\t' { // a parameter of AWS's, printed as text
-		s.afterBlank("secret-key", start, next)
-	}
-	if isBareKey(name) && (c == '=' || c == ':') && !s.sure {
-		if from, to := valueAt(s.text, skip(s.text, next+1, blank), name); isBareSecret(name, s.text[from:to]) {
-			s.add(from, to, name)
-		}
-	}
-	if c == ':' || next > end {
-		name = labelAt(s.text, start, name)
-	}
-	if c == '<' && byteAt(s.text, start-1) == '.' { // as in <name>fs.secret.key</name>
-		name = s.text[skipBack(s.text, start, word):end]
-	}
+	s.underVagueName(name, start, end, next)
+	name = labelAt(s.text, start, end, name)
 	if !s.mayHoldSecret(name) || hasAny(strings.HasSuffix, s.text[:start], placeholderStart, "::") {
 		return end // the last is a type, as in AWS::IAM::AccessKey
 	}
@@ -85,6 +65,31 @@ func (s *scan) name(start, end int) int {
 		s.nearby(name, end)
 	}
 	return resume
+}
+
+// afterEscape returns where a word really starts, if it began with the rest of an escape.
+func afterEscape(text string, start, end int) int {
+	switch before := byteAt(text, start-1); {
+	case before == '\\' && strings.HasPrefix(text[start:end], "u0026"):
+		return start + len("u0026")
+	case before == '\\': // as in \nTOKEN=
+		return start + 1
+	case before == '%' && end-start > 2: // as in %3Ftoken%3D
+		return start + 2
+	}
+	return start
+}
+
+// underVagueName reads the value at next, after a word that is no secret's name and may yet introduce one.
+func (s *scan) underVagueName(name string, start, end, next int) {
+	switch c := byteAt(s.text, next); {
+	case name == "SecureString" && byteAt(s.text, end) == '\t': // a parameter of AWS's, printed as text
+		s.afterBlank("secret-key", start, next)
+	case isBareKey(name) && (c == '=' || c == ':') && !s.sure:
+		if from, to := valueAt(s.text, skip(s.text, next+1, blank), name); isBareSecret(name, s.text[from:to]) {
+			s.add(from, to, name)
+		}
+	}
 }
 
 // valueOf reads the value of the secret's name that lies between start and end, in

@@ -61,7 +61,8 @@ func isCredential(name string) bool {
 	return isPassword(name) || oneOf(last, "authorization", "apikey", "authtoken", "accesstoken", "apitoken") ||
 		oneOf(last, "secret") && len(words) > 1 ||
 		oneOf(last, "key", "keys") && unlocks(previous) ||
-		oneOf(last, "token") && oneOf(previous, "api", "access", "refresh", "session", "auth", "private", "vault", "root")
+		oneOf(last, "token") && oneOf(previous, "api", "access", "refresh", "session", "auth", "private", "vault",
+			"root")
 }
 
 // unlocks reports whether a word makes the "key" that follows it a credential.

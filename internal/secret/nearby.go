@@ -66,10 +66,14 @@ func (s *scan) wrapped(name string, i int, how notation) {
 	}
 }
 
-// labelAt returns the name that a word such as "key" makes with the word before it,
-// as in "API key", or else the word alone.
-func labelAt(text string, start int, name string) string {
-	if !oneOf(name, "key", "token", "secret") || byteAt(text, start-1) != ' ' {
+// labelAt returns the whole name that a word ends, as in "API key:" or
+// <name>fs.secret.key</name>, or else the word alone.
+func labelAt(text string, start, end int, name string) string {
+	before, after := byteAt(text, start-1), byteAt(text, skipQuotes(text, end))
+	if before == '.' && after == '<' {
+		return text[skipBack(text, start, word):end]
+	}
+	if before != ' ' || after != ':' && !is(after, blank) || !oneOf(name, "key", "token", "secret") {
 		return name
 	}
 	label := text[skipBack(text, start-1, slug):start-1] + "-" + name

@@ -67,7 +67,10 @@ func TestAValueIsKnownAsProgramsPrintIt(t *testing.T) {
 // settle makes every folder look an hour old, so that only a later change can make it stale.
 func settle(t testing.TB, root string) {
 	then := time.Now().Add(-time.Hour)
-	err := filepath.WalkDir(root, func(path string, _ os.DirEntry, _ error) error { return os.Chtimes(path, then, then) })
+	err := filepath.WalkDir(root, func(path string, _ os.DirEntry,
+		_ error) error {
+		return os.Chtimes(path, then, then)
+	})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -34,7 +34,8 @@ var token = "ghp_" + noise(36, alnum)
 
 func pem(label, lineBreak string) string {
 	line := noise(64, alnum)
-	return strings.Join([]string{"-----BEGIN " + label + "-----", line, line, "aB3d5g==", "-----END " + label + "-----"}, lineBreak)
+	return strings.Join([]string{"-----BEGIN " + label + "-----", line, line, "aB3d5g==",
+		"-----END " + label + "-----"}, lineBreak)
 }
 
 func TestEveryShape(t *testing.T) {
@@ -56,7 +57,8 @@ func TestText(t *testing.T) {
 		{"q=x%3D" + token, "q=x%3D" + hidden},
 		{"\x1b[01;31m\x1b[K" + token, "\x1b[01;31m\x1b[K" + hidden},
 		{"\x1b[31m" + token[:4] + "\x1b[m" + token[4:] + "\x1b[0m", "\x1b[31m" + hidden + "\x1b[0m"},
-		{"\x1b[34m\"token\"\x1b[0m: \"" + noise(20, alnum) + `"`, "\x1b[34m\"token\"\x1b[0m: \"[pawl:redacted:token]\""},
+		{"\x1b[34m\"token\"\x1b[0m: \"" + noise(20, alnum) + `"`,
+			"\x1b[34m\"token\"\x1b[0m: \"[pawl:redacted:token]\""},
 		{"https://" + token + "@host/repo", "https://" + hidden + "@host/repo"},
 		{"Bearer " + jwt, "Bearer [pawl:redacted:jwt]"},
 		{"postgres://app:s3cr3t-pw9@db:5432/app", "postgres://app:[pawl:redacted:password]@db:5432/app"},
@@ -64,7 +66,8 @@ func TestText(t *testing.T) {
 		{"AWS_SECRET_ACCESS_KEY=" + noise(40, alnum), "AWS_SECRET_ACCESS_KEY=[pawl:redacted:AWS_SECRET_ACCESS_KEY]"},
 		{pem("RSA PRIVATE KEY", "\n"), "-----BEGIN RSA PRIVATE KEY-----\n" + key + "\n-----END RSA PRIVATE KEY-----"},
 		{pem("PRIVATE KEY", `\n`), `-----BEGIN PRIVATE KEY-----\n` + key + `\n-----END PRIVATE KEY-----`},
-		{pem("PGP PRIVATE KEY BLOCK", "\r\nid:12:"), "-----BEGIN PGP PRIVATE KEY BLOCK-----\r\nid:12:" + key + "\r\nid:12:-----END PGP PRIVATE KEY BLOCK-----"},
+		{pem("PGP PRIVATE KEY BLOCK", "\r\nid:12:"),
+			"-----BEGIN PGP PRIVATE KEY BLOCK-----\r\nid:12:" + key + "\r\nid:12:-----END PGP PRIVATE KEY BLOCK-----"},
 		{pem("PRIVATE KEY", "\n")[:80], "-----BEGIN PRIVATE KEY-----\n" + key},
 	} {
 		if got := (Redactor{}).Text(tt.text); got != tt.want {
@@ -75,9 +78,12 @@ func TestText(t *testing.T) {
 
 func TestCredentialsInTheOutputOfTools(t *testing.T) {
 	for _, form := range []string{
-		`  "SecretAccessKey": "@",`, `{"access_token":"@"}`, "> Authorization: Bearer @\r\n", "X-Api-Key: @", "    DB_PASSWORD: @",
-		"environ({'API_KEY': '@'})", "    client-key-data: @", "jdbc:mysql://db/x?password=@&a=b", "User Id=sa;Password=@;",
-		"PrivateKey = @", "BOT_TOKEN=70123:@", "APP_SECRET=a8Q~@.x1", "DB_PASSWORD=k9#$@!", "https://@Zq8vLm2xPw4k7Hd3@@host/repo",
+		`  "SecretAccessKey": "@",`, `{"access_token":"@"}`, "> Authorization: Bearer @\r\n", "X-Api-Key: @",
+		"    DB_PASSWORD: @",
+		"environ({'API_KEY': '@'})", "    client-key-data: @", "jdbc:mysql://db/x?password=@&a=b",
+		"User Id=sa;Password=@;",
+		"PrivateKey = @", "BOT_TOKEN=70123:@", "APP_SECRET=a8Q~@.x1", "DB_PASSWORD=k9#$@!",
+		"https://@Zq8vLm2xPw4k7Hd3@@host/repo",
 	} {
 		value := noise(24, alnum)
 		if got := (Redactor{}).Text(strings.Replace(form, "@", value, 1)); strings.Contains(got, value) {
@@ -94,12 +100,15 @@ func TestAFieldsNameDecidesNoVerdict(t *testing.T) {
 
 func TestASearchShowsNoSecretFileWhereverItLies(t *testing.T) {
 	for text, want := range map[string]string{
-		"a.go:1:x\n../other/.env:DB_PASSWORD=plain-words-here\n": "a.go:1:x\n../other/.env:DB_PASSWORD=[pawl:redacted:DB_PASSWORD]\n",
-		"/srv/my app/secrets.yml:12:  token: swordfish":          "/srv/my app/secrets.yml:12:  token: [pawl:redacted:token]",
-		"x/.env:1:PORT=3000\nx/.env-2-A_TOKEN=swordfish":         "x/.env:1:PORT=3000\nx/.env-2-A_TOKEN=[pawl:redacted:A_TOKEN]",
-		"x/.env.example:DB_PASSWORD=plain-words-here":            "",
-		"credentials: { password: chosenPassword }":              "",
-		"  return a ? e.key:password=chosenPassword":             "",
+		"a.go:1:x\n../other/.env:DB_PASSWORD=plain-words-here\n": "" +
+			"a.go:1:x\n../other/.env:DB_PASSWORD=[pawl:redacted:DB_PASSWORD]\n",
+		"/srv/my app/secrets.yml:12:  token: swordfish": "" +
+			"/srv/my app/secrets.yml:12:  token: [pawl:redacted:token]",
+		"x/.env:1:PORT=3000\nx/.env-2-A_TOKEN=swordfish": "" +
+			"x/.env:1:PORT=3000\nx/.env-2-A_TOKEN=[pawl:redacted:A_TOKEN]",
+		"x/.env.example:DB_PASSWORD=plain-words-here": "",
+		"credentials: { password: chosenPassword }":   "",
+		"  return a ? e.key:password=chosenPassword":  "",
 	} {
 		if got := (Redactor{}).Text(text); got != cmp.Or(want, text) {
 			t.Errorf("Text(%q) = %q", text, got)
@@ -110,8 +119,10 @@ func TestASearchShowsNoSecretFileWhereverItLies(t *testing.T) {
 func TestASecretInsideAValue(t *testing.T) {
 	const value = "Zq8vLm2xPw4k7Hd3"
 	for _, line := range []string{
-		"A_TOKEN=@\t# live", "A_TOKEN=${A_TOKEN:-@}", "A_PASSWORD=$@", "API_KEYS=first-key,@", `A_AUTH="Bearer @"`, "A_DSN=me:@@tcp(db)/app",
-		"DB=Server=db;Password=@;", `OPTS="-Ddb.password=@ -Xmx1g"`, `DB={"password":"@"}`, "DB_URL=postgres://me:a/@@db/app",
+		"A_TOKEN=@\t# live", "A_TOKEN=${A_TOKEN:-@}", "A_PASSWORD=$@", "API_KEYS=first-key,@", `A_AUTH="Bearer @"`,
+		"A_DSN=me:@@tcp(db)/app",
+		"DB=Server=db;Password=@;", `OPTS="-Ddb.password=@ -Xmx1g"`, `DB={"password":"@"}`,
+		"DB_URL=postgres://me:a/@@db/app",
 	} {
 		root := t.TempDir()
 		write(t, root, ".env", strings.Replace(line, "@", value, 1))
@@ -123,9 +134,12 @@ func TestASecretInsideAValue(t *testing.T) {
 
 func TestSettingsAreNotHiddenInCode(t *testing.T) {
 	for _, lines := range []string{
-		"DB_PASSWORD=marketplace\nDB_NAME=marketplace", "LLM=large-model-4-20250514", "GCP=acme-shop-482913", "SESSION_COOKIE=user_session_id",
-		"TOKEN_STORAGE=localStorage", "TLS_KEY=/etc/ssl/private/server", "JWT_PRIVATE_KEY=config/jwt/private.pem", "GIT_SHA=" + noise(40, alnum),
-		"# secret=generate with openssl", "API_KEY=your-key-goes-here", "API_KEY=XXXX.0000.****", "CACHE_KEY=shop-products", "PAYEE=Acme 2b4c6d8e",
+		"DB_PASSWORD=marketplace\nDB_NAME=marketplace", "LLM=large-model-4-20250514", "GCP=acme-shop-482913",
+		"SESSION_COOKIE=user_session_id",
+		"TOKEN_STORAGE=localStorage", "TLS_KEY=/etc/ssl/private/server", "JWT_PRIVATE_KEY=config/jwt/private.pem",
+		"GIT_SHA=" + noise(40, alnum),
+		"# secret=generate with openssl", "API_KEY=your-key-goes-here", "API_KEY=XXXX.0000.****",
+		"CACHE_KEY=shop-products", "PAYEE=Acme 2b4c6d8e",
 		"A_URL=https://example.com/documentation-pages?view=collapsed",
 	} {
 		root := t.TempDir()
@@ -164,14 +178,19 @@ func TestLookAlikesAreKept(t *testing.T) {
 func TestStrict(t *testing.T) {
 	strict := Redactor{}.Strict()
 	for _, text := range []string{
-		"PGPASSWORD=hunter2 psql", "export API_TOKEN='a hunter2'", "tool --password hunter2 x", "tool --api-key=hunter2",
+		"PGPASSWORD=hunter2 psql", "export API_TOKEN='a hunter2'", "tool --password hunter2 x",
+		"tool --api-key=hunter2",
 		`curl -H "Authorization: Bearer hunter2" host`, "curl -H 'X-Api-Key: hunter2'", "curl -s -u me:hunter2 host",
 		"curl -H 'Cookie: a=b; sid=hunter2'", "curl 'https://host/?a=1&access_token=hunter2&b=2'",
-		`{"clientSecret": "hunter2"}`, `-d "{\"password\":\"hunter2\"}"`, "db:\n  password: hunter2\n", `secret := "hunter2"`,
-		"mysql -uroot -phunter2 app", "sshpass -p hunter2 ssh host", "docker login -u me -p hunter2", "ftp://me:hunter2@host",
+		`{"clientSecret": "hunter2"}`, `-d "{\"password\":\"hunter2\"}"`, "db:\n  password: hunter2\n",
+		`secret := "hunter2"`,
+		"mysql -uroot -phunter2 app", "sshpass -p hunter2 ssh host", "docker login -u me -p hunter2",
+		"ftp://me:hunter2@host",
 		"aws configure set aws_secret_access_key hunter2", "gh secret set API_TOKEN --body hunter2",
-		`psql -c "ALTER USER me WITH PASSWORD 'hunter2'"`, "tool --password \\\n  hunter2", "openssl enc -pass pass:hunter2",
-		"ftp://me:hunter@host", "curl --user me:hunter2 host", "tool --password='$hunter2!'", "dbPass=hunter2", "connectionString=hunter2",
+		`psql -c "ALTER USER me WITH PASSWORD 'hunter2'"`, "tool --password \\\n  hunter2",
+		"openssl enc -pass pass:hunter2",
+		"ftp://me:hunter@host", "curl --user me:hunter2 host", "tool --password='$hunter2!'", "dbPass=hunter2",
+		"connectionString=hunter2",
 	} {
 		got := strict.Text(text)
 		if strings.Contains(got, "hunter") || !HasPlaceholder(got) {
@@ -183,9 +202,11 @@ func TestStrict(t *testing.T) {
 	}
 	for _, text := range []string{
 		`curl -H "Authorization: Bearer $TOKEN" host`, `TOKEN=$(cat f) API_KEY=${KEY} SECRET= run`, "mkdir -p build",
-		"docker login --password-stdin host", "mysql -p app", "if token == other", "max_tokens=100", "tool --token --verbose",
+		"docker login --password-stdin host", "mysql -p app", "if token == other", "max_tokens=100",
+		"tool --token --verbose",
 		"git commit -m 'auth: check the session'", "docker run -p 80:80 image", "grep -rn password src",
-		"token = true, password=%s, secret=%SECRET%, token=%(t)s", "token::parse", "password: [a, b]", "ORDER BY 'x'", "a Bearer token",
+		"token = true, password=%s, secret=%SECRET%, token=%(t)s", "token::parse", "password: [a, b]", "ORDER BY 'x'",
+		"a Bearer token",
 	} {
 		if got := strict.Text(text); got != text {
 			t.Errorf("Text(%q) = %q", text, got)
@@ -194,14 +215,17 @@ func TestStrict(t *testing.T) {
 }
 
 func TestIsName(t *testing.T) {
-	for name := range strings.FieldsSeq(`GITHUB_TOKEN dbPassword X-Api-Key APIKey PGPASSWORD SECRET_KEY_BASE STRIPE_KEY DB_PASS
+	for name := range strings.FieldsSeq(`GITHUB_TOKEN dbPassword X-Api-Key APIKey PGPASSWORD
+		SECRET_KEY_BASE STRIPE_KEY DB_PASS
 		MYSQL_PWD Authorization client_secret AWS_SECRET_ACCESS_KEY _authToken API_KEY_2 TOKEN_PROD GH_PAT`) {
 		if !IsName(name) {
 			t.Errorf("IsName(%q) = false", name)
 		}
 	}
-	for name := range strings.FieldsSeq(`PATH PWD OLDPWD HOME key sort_key TOKEN_URL max_tokens PUBLIC_KEY SSH_AUTH_SOCK KEYBOARD author
-		PASSWORD_FILE AWS_ACCESS_KEY_ID next_page_token hasPassword tokenizer NEXT_PUBLIC_API_KEY GOOGLE_APPLICATION_CREDENTIALS`) {
+	for name := range strings.FieldsSeq(`PATH PWD OLDPWD HOME key sort_key TOKEN_URL max_tokens
+		PUBLIC_KEY SSH_AUTH_SOCK KEYBOARD author
+		PASSWORD_FILE AWS_ACCESS_KEY_ID next_page_token hasPassword tokenizer NEXT_PUBLIC_API_KEY
+		GOOGLE_APPLICATION_CREDENTIALS`) {
 		if IsName(name) {
 			t.Errorf("IsName(%q) = true", name)
 		}
@@ -238,7 +262,8 @@ POSTGRES_PASSWORD=postgres
 MODEL=gpt-4o-mini-2024-07-18
 NEXT_PUBLIC_KEY=pk9f8e7d6c5b4a3
 APP_TITLE=Shopping Basket`
-	for variant, content := range map[string]string{"plain": env, "CR": strings.ReplaceAll(env, "\n", "\r"), "saved on Windows": "\uFEFF" + strings.ReplaceAll(env, "\n", "\r\n")} {
+	for variant, content := range map[string]string{"plain": env, "CR": strings.ReplaceAll(env, "\n", "\r"),
+		"saved on Windows": "\uFEFF" + strings.ReplaceAll(env, "\n", "\r\n")} {
 		root := t.TempDir()
 		write(t, root, ".env", content)
 		write(t, root, ".env.example", "PAY_KEY=sample-value-1234")
@@ -301,7 +326,8 @@ func TestEachKindOfSecretFile(t *testing.T) {
 		write(t, root, name, content)
 		for line := range strings.Lines(content) {
 			got := ForProject(root).Text("./" + name + ":" + line)
-			if strings.Contains(got, value) || strings.Contains(got, "db.example.com") != strings.Contains(line, "db.example.com") {
+			if strings.Contains(got, value) ||
+				strings.Contains(got, "db.example.com") != strings.Contains(line, "db.example.com") {
 				t.Errorf("a search shows %q", got)
 			}
 		}
@@ -321,7 +347,8 @@ func TestValuesAreReadAgainOnceStale(t *testing.T) {
 
 func TestFieldsOfARecord(t *testing.T) {
 	for text, want := range map[string]bool{
-		`{"pin":1234}`: true, `{"pwd":"x1"}`: true, `{"secrets":{"a":["x1"]}}`: true, `["tool","--password","x1"]`: true,
+		`{"pin":1234}`: true, `{"pwd":"x1"}`: true, `{"secrets":{"a":["x1"]}}`: true,
+		`["tool","--password","x1"]`:      true,
 		`{"name":"API_KEY","value":"x1"}`: true,
 		`{"pwd":"/src"}`:                  false, `{"token":"$TOKEN"}`: false, `{"id":"x1"}`: false,
 	} {
@@ -358,8 +385,10 @@ func TestJSONKeepsItsShape(t *testing.T) {
 }
 
 func TestASecretAsAKey(t *testing.T) {
-	v := jsonvalue.NewObject(jsonvalue.Member{Key: token, Value: jsonvalue.NewNumber("1")}, jsonvalue.Member{Key: token + "b", Value: jsonvalue.NewNumber("2")})
-	if got, changed := (Redactor{}).JSON(v); !changed || got.String() != `{"[pawl:redacted:github-token]#0":1,"[pawl:redacted:github-token]#1":2}` {
+	v := jsonvalue.NewObject(jsonvalue.Member{Key: token, Value: jsonvalue.NewNumber("1")},
+		jsonvalue.Member{Key: token + "b", Value: jsonvalue.NewNumber("2")})
+	if got, changed := (Redactor{}).JSON(v); !changed ||
+		got.String() != `{"[pawl:redacted:github-token]#0":1,"[pawl:redacted:github-token]#1":2}` {
 		t.Errorf("JSON = %s, %v", got, changed)
 	}
 }
@@ -432,7 +461,8 @@ func FuzzText(f *testing.F) {
 	f.Add(token+" a://b:c@d", "A_KEY=\"x y z 123\"\nB=a://u:p@h/?token=1")
 	f.Add(pem("PRIVATE KEY", "\n")+` curl -u a:b --token "x\" PASSWORD='`, "PASSWORD=abc")
 	f.Add("a/.env-2-A_TOKEN=a,b1c2d3e4f5\nsecrets.yml:3: api_key: 'x'", "# A_KEY=/a/b\nDB=a;Password=b\r")
-	f.Add(`<key>API key</key>\n<td>Some("q7W2eR9tY4uI1oP8") {"kty":"a","d":"b"} %3Ftoken%3Da u:p@tcp( key=1`, "\xff\xfeA\x00=\x00")
+	f.Add(`<key>API key</key>\n<td>Some("q7W2eR9tY4uI1oP8") {"kty":"a","d":"b"} %3Ftoken%3Da u:p@tcp( key=1`,
+		"\xff\xfeA\x00=\x00")
 	f.Fuzz(func(t *testing.T, text, env string) {
 		Keys(env)
 		s := scan{text: text}
@@ -464,9 +494,12 @@ func BenchmarkMegabyte(b *testing.B) {
 		source += text
 	}
 	for _, input := range []struct{ name, unit string }{
-		{"source", source}, {"tokens", token + "\n"}, {"base64", b64.StdEncoding.EncodeToString(image)}, {"one-word", "a"},
-		{"prefixes", "sk-"}, {"headers", "-----BEGIN PRIVATE KEY-----"}, {"urls", "a://"}, {"signs", "A_KEY="}, {"flags", "--token "}, {"colons", "name: "},
-		{"pairs", "name: A_KEY "}, {"tables", "id,password\n"}, {"options", " -p"}, {"digits", "4242 "}, {"lists", `token:["`},
+		{"source", source}, {"tokens", token + "\n"}, {"base64", b64.StdEncoding.EncodeToString(image)},
+		{"one-word", "a"},
+		{"prefixes", "sk-"}, {"headers", "-----BEGIN PRIVATE KEY-----"}, {"urls", "a://"}, {"signs", "A_KEY="},
+		{"flags", "--token "}, {"colons", "name: "},
+		{"pairs", "name: A_KEY "}, {"tables", "id,password\n"}, {"options", " -p"}, {"digits", "4242 "},
+		{"lists", `token:["`},
 		{"search", "src/app/main.go:12:\ttoken: next(),\n"}, {"secret-search", "a/.env:A_TOKEN=plain-words\n"},
 	} {
 		text := strings.Repeat(input.unit, size/len(input.unit)+1)[:size]

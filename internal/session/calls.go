@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,7 +35,7 @@ const callWindow = 64 << 10
 
 // Calls returns the session's calls as one registration of the hook sees them.
 func (s Session) Calls(registration string) Calls {
-	return Calls{journal(filepath.Join(s.State, callsFolder, digest(s.ID)+".v1")), digest(registration)}
+	return Calls{s.journal(callsFolder), digest(registration)}
 }
 
 // Announce returns the id of a call that is about to be judged. The moment is

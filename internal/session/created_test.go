@@ -14,7 +14,8 @@ import (
 func TestTheLatestMarkOnAPathOrAboveItDecides(t *testing.T) {
 	s := Session{ID: "s", State: t.TempDir()}
 	path := func(name string) string { return filepath.Join(s.State, name) }
-	for _, line := range []string{"+ a/kept", "+ b/moved", "- b", "+ b/again", "+ c", "- c", "call-1 pending", "- a/k"} {
+	for _, line := range []string{"+ a/kept", "+ b/moved", "- b", "+ b/again", "+ c", "- c", "call-1 pending",
+		"- a/k"} {
 		mark, name, _ := strings.Cut(line, " ")
 		s.Created().journal.append(mark + "\t" + path(name) + "\n")
 	}
@@ -43,7 +44,8 @@ func TestAResultConfirmsOnlyItsOwnFiles(t *testing.T) {
 	s := Session{ID: "s", State: t.TempDir()}
 	path := func(name string) string { return filepath.Join(s.State, name) }
 	create := func(call, name string) {
-		s.Created().Expect(call, []effect.Effect{{Kind: effect.Writes, Creates: true, File: effect.File{Path: path(name)}}})
+		s.Created().Expect(call, []effect.Effect{{Kind: effect.Writes, Creates: true,
+			File: effect.File{Path: path(name)}}})
 	}
 	create("1", "made")
 	create("1", "never-made")

@@ -1,9 +1,6 @@
 package session
 
-import (
-	"path/filepath"
-	"strings"
-)
+import "strings"
 
 // Denials remembers which of a session's calls were denied, and whether one of
 // them has run all the same.
@@ -26,10 +23,7 @@ const denialWindow = 64 << 10
 
 // Denials reads the session's denials.
 func (s Session) Denials() Denials {
-	if s.State == "" {
-		return Denials{}
-	}
-	j := journal(filepath.Join(s.State, deniedFolder, digest(s.ID)+".v1"))
+	j := s.journal(deniedFolder)
 	return Denials{j, j.read(wholeJournal, denialWindow)}
 }
 

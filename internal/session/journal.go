@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 )
 
@@ -28,13 +29,21 @@ const journalLife = 30 * 24 * time.Hour
 // Losing a journal only makes Pawl more careful, so its methods report no errors.
 type journal string
 
+// journal returns the session's journal in one of the folders.
+func (s Session) journal(folder string) journal {
+	if s.State == "" {
+		return ""
+	}
+	return journal(filepath.Join(s.State, folder, digest(s.ID)+".v1"))
+}
+
 // append adds lines, and returns the length of the journal up to their end, or
 // zero if they could not be added.
 func (j journal) append(lines string) (end int64) {
 	if j == "" || lines == "" {
 		return 0
 	}
-	const flags = os.O_WRONLY | os.O_APPEND | os.O_CREATE
+	const flags = os.O_WRONLY | os.O_APPEND | os.O_CREATE | syscall.O_NONBLOCK
 	f, err := os.OpenFile(string(j), flags, 0o600)
 	if err != nil && os.MkdirAll(filepath.Dir(string(j)), 0o700) == nil {
 		f, err = os.OpenFile(string(j), flags, 0o600)
@@ -58,7 +67,7 @@ func (j journal) view(end, size int64, look func(*io.SectionReader)) {
 	if j == "" {
 		return
 	}
-	f, err := os.Open(string(j))
+	f, err := os.OpenFile(string(j), os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return
 	}

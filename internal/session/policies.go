@@ -1,19 +1,13 @@
 package session
 
 import (
-	"path/filepath"
 	"strconv"
 	"strings"
 )
 
 // policies is the journal of the folders whose own pawl.toml applied to a call.
 // Each line is the call's id, a tab and the folder, both quoted.
-func (s Session) policies() journal {
-	if s.State == "" {
-		return ""
-	}
-	return journal(filepath.Join(s.State, policiesFolder, digest(s.ID)+".v1"))
-}
+func (s Session) policies() journal { return s.journal(policiesFolder) }
 
 // NotePolicyFolders records the folders whose policies applied to a call, so that
 // they also see its result and the end of the turn.

@@ -56,7 +56,8 @@ func TestOtherStepsAreTakenOutOfAChange(t *testing.T) {
 			}
 			steps = append(steps, step)
 		}
-		rest, doubtful := call.lessEnded(tree.Change{Path: "/p/a", Before: version('1'), After: version('4')}, steps, scanned)
+		rest, doubtful := call.lessEnded(tree.Change{Path: "/p/a", Before: version('1'), After: version('4')}, steps,
+			scanned)
 		got := fmt.Sprint(rest.Before.Content.Size*10+rest.After.Content.Size) + map[bool]string{true: "?"}[doubtful]
 		if got != c.want {
 			t.Errorf("%+v: got %s", c, got)
@@ -114,7 +115,8 @@ func TestOnlyALiveCallOfAnotherSessionCastsDoubt(t *testing.T) {
 func TestACallThatWasAbandonedIsClosedByTheNextSession(t *testing.T) {
 	d := newDesk(t, "a")
 	d.must(d.Warm(t.Context(), d.project))
-	d.plant(openCall{Call: Call{Project: d.project}, began: time.Now().Add(-time.Hour), watches: []watch{{d.project, true}}})
+	d.plant(openCall{Call: Call{Project: d.project}, began: time.Now().Add(-time.Hour),
+		watches: []watch{{d.project, true}}})
 	for _, onlyAbandoned := range []bool{false, true} {
 		d.write("a", fmt.Sprint(onlyAbandoned))
 		d.must(d.Flush(t.Context(), d.project, onlyAbandoned, d.record))
@@ -134,7 +136,8 @@ func TestWhatChangedBeforeACallReallyRanIsDoubtful(t *testing.T) {
 	}
 	step := &Step{Kind: Called, Began: now, Call: Call{ID: "1"}}
 	for _, other := range []*Step{
-		{Kind: Unfinished, Began: early, Call: step.Call}, {Kind: Unfinished, Began: now}, {Began: now, Call: step.Call},
+		{Kind: Unfinished, Began: early, Call: step.Call}, {Kind: Unfinished, Began: now},
+		{Began: now, Call: step.Call},
 	} {
 		if step.Supersedes(other) {
 			t.Errorf("it supersedes %+v", other)
@@ -165,7 +168,8 @@ func (d *desk) play(scope Scope, script string) *Step {
 
 func TestSurprisesAreWhatACallDidNotAnnounce(t *testing.T) {
 	d := newDesk(t, "a", "same", "dir/b", "tree/c", ".git/hooks/old")
-	d.play(d.whole(), "git init -q --template=; git add -A; git commit -qm 1; git switch -qc spike; a=2; git commit -qam 2")
+	d.play(d.whole(), "git init -q --template=; git add -A; git commit -qm 1; git switch -qc spike; a=2; git commit "+
+		"-qam 2")
 	unseen, refs := Expectation{Unseen: true}, Expectation{Refs: true}
 	checkout, both := Expectation{Refs: true, Checkout: true}, Expectation{true, true, true}
 	for _, c := range []struct {
@@ -218,7 +222,8 @@ func TestChangesToARepositoryAreToldInGitsWords(t *testing.T) {
 		{"1=1; 2=2; 3=3; 4=4", "added 1, 2, 3; and 1 more"},
 	} {
 		step := d.play(named, c.script)
-		if got := Sentence(Summarize(step.Changes, step.Refs), d.project, 3); got != c.want || len(step.Surprises.Refs) > 0 {
+		if got := Sentence(Summarize(step.Changes, step.Refs), d.project, 3); got != c.want ||
+			len(step.Surprises.Refs) > 0 {
 			t.Errorf("%s: got %q, and the surprises %v", c.script, got, step.Surprises.Refs)
 		}
 	}

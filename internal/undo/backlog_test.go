@@ -16,7 +16,8 @@ import (
 
 func (d *desk) git(line string) {
 	d.Helper()
-	settings := "-c user.name=Dev -c user.email=dev@example.com -c gc.auto=0 -c maintenance.auto=false -c core.fsync=none "
+	settings := "-c user.name=Dev -c user.email=dev@example.com -c gc.auto=0 -c maintenance.auto=false -c " +
+		"core.fsync=none "
 	cmd := exec.Command("git", strings.Fields(settings+line)...)
 	cmd.Dir, cmd.Env = d.project, []string{"HOME=" + d.Home, "GIT_CONFIG_NOSYSTEM=1"}
 	if out, err := cmd.CombinedOutput(); err != nil {

@@ -70,7 +70,8 @@ func TestAFaultOfTheStoreIsReportedAndLosesNothing(t *testing.T) {
 			}
 			mend()
 			d.end(Ending{})
-			if b := d.recorded("deleted b; changed a").Changes[1]; string(Content(b.Before, d.Blobs())) != "the text of b" {
+			b := d.recorded("deleted b; changed a").Changes[1]
+			if string(Content(b.Before, d.Blobs())) != "the text of b" {
 				t.Error("the deleted file is lost")
 			}
 		})
@@ -105,7 +106,8 @@ func TestWhoeverWaitsForALockGivesUpWithItsContext(t *testing.T) {
 	defer cancel()
 	_, release, err := d.Hold(t.Context())
 	d.must(err)
-	if err := d.Tidy(ctx, time.Now().Add(2*DefaultKeep)); err == nil || !strings.Contains(err.Error(), "another process") {
+	if err := d.Tidy(ctx, time.Now().Add(2*DefaultKeep)); err == nil ||
+		!strings.Contains(err.Error(), "another process") {
 		t.Errorf("tidying a store that is held gave %v", err)
 	}
 	release()
@@ -168,7 +170,9 @@ func TestAStoreIsTidiedWhenItIsOldOrCrowded(t *testing.T) {
 
 	asked := 0
 	for name, helper := range map[string]func([]string) error{
-		"none": nil, "fails": func([]string) error { return os.ErrNotExist }, "works": func([]string) error { asked++; return nil },
+		"none":  nil,
+		"fails": func([]string) error { return os.ErrNotExist },
+		"works": func([]string) error { asked++; return nil }, //nolint:unparam // as Defer is declared
 	} {
 		d := newDesk(t, "a")
 		d.Defer = helper

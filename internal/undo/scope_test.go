@@ -15,7 +15,8 @@ func (d *desk) short(text string) string {
 }
 
 func TestAFolderStandsForItsRepositoryAndWorktrees(t *testing.T) {
-	d := newDesk(t, "src/a", "inner/.git/HEAD", "node_modules/pkg/.git/HEAD", "../plain/a", "../.git/HEAD", "../shared/HEAD")
+	d := newDesk(t, "src/a", "inner/.git/HEAD", "node_modules/pkg/.git/HEAD", "../plain/a", "../.git/HEAD",
+		"../shared/HEAD")
 	d.write("../tree/.git", "gitdir: "+d.at(".git/worktrees/tree"))
 	d.write(".git/worktrees/tree/HEAD", "")
 	d.write(".git/worktrees/tree/commondir", "../..")
@@ -28,17 +29,18 @@ func TestAFolderStandsForItsRepositoryAndWorktrees(t *testing.T) {
 	d.must(os.Symlink("shared", d.Home+"/link"))
 	d.must(os.Symlink("../shared", d.Home+"/linked/.git"))
 	for folders, want := range map[string]string{
-		"src":                "{. true} {./.git true} {~/tree false}",
-		"../tree":            "{. false} {./.git true} {~/tree true}",
-		"../tree inner":      "{. true} {./.git true} {~/tree true}",
-		". ../tree":          "{. true} {./.git true} {~/tree true}",
-		". node_modules/pkg": "{. true} {./.git true} {./node_modules/pkg true} {./node_modules/pkg/.git true} {~/tree false}",
-		"../plain":           "{~/plain true} {~/plain/.git true}",
-		"../apart":           "{~/apart true} {~/shared true}",
-		"../linked":          "{~/linked true} {~/shared true}",
-		"../dotfiles":        "{~/.git true} {~/dotfiles true}",
-		"../broken":          "{~/broken true} {~/broken/.git true}",
-		"..":                 "",
+		"src":           "{. true} {./.git true} {~/tree false}",
+		"../tree":       "{. false} {./.git true} {~/tree true}",
+		"../tree inner": "{. true} {./.git true} {~/tree true}",
+		". ../tree":     "{. true} {./.git true} {~/tree true}",
+		". node_modules/pkg": "{. true} {./.git true} {./node_modules/pkg true} {./node_modules/pkg/.git true} " +
+			"{~/tree false}",
+		"../plain":    "{~/plain true} {~/plain/.git true}",
+		"../apart":    "{~/apart true} {~/shared true}",
+		"../linked":   "{~/linked true} {~/shared true}",
+		"../dotfiles": "{~/.git true} {~/dotfiles true}",
+		"../broken":   "{~/broken true} {~/broken/.git true}",
+		"..":          "",
 	} {
 		var scope Scope
 		for folder := range strings.FieldsSeq(folders) {
@@ -58,7 +60,9 @@ func TestAHomeAndWhatIsAboveItAreTooWide(t *testing.T) {
 	d.must(os.Mkdir(root+"/home", 0o700))
 	d.must(os.Symlink("../disk/dev", root+"/home/dev"))
 	s := &Store{Home: root + "/home/dev"}
-	for dir, want := range map[string]bool{"home": true, "disk": true, "disk/dev": true, "disk/dev/app": false, "srv": false} {
+	for dir, want := range map[string]bool{
+		"home": true, "disk": true, "disk/dev": true, "disk/dev/app": false, "srv": false,
+	} {
 		if s.isTooWide(filepath.Join(root, dir)) != want {
 			t.Errorf("%s: want %v", dir, want)
 		}

@@ -36,7 +36,7 @@ import (
 
 // The limits of a store, unless they are set.
 const (
-	DefaultSize = 2 << 30
+	defaultSize = 2 << 30
 	DefaultKeep = 14 * 24 * time.Hour
 )
 
@@ -69,7 +69,7 @@ func (s *Store) path(names ...string) string {
 	return filepath.Join(append([]string{s.Dir()}, names...)...)
 }
 
-func (s *Store) size() int64         { return cmp.Or(s.Size, DefaultSize) }
+func (s *Store) size() int64         { return cmp.Or(s.Size, defaultSize) }
 func (s *Store) keep() time.Duration { return cmp.Or(s.Keep, DefaultKeep) }
 
 // Blobs returns the store's contents, for reading.

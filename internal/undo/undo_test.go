@@ -30,7 +30,8 @@ type desk struct {
 
 func newDesk(t *testing.T, names ...string) *desk {
 	home := Physical(t.TempDir())
-	d := &desk{T: t, project: filepath.Join(home, "app"), Store: &Store{State: filepath.Join(home, "state"), Home: home}}
+	d := &desk{T: t, project: filepath.Join(home, "app"),
+		Store: &Store{State: filepath.Join(home, "state"), Home: home}}
 	d.Git = func(_ context.Context, _ string, args ...string) (string, error) {
 		return "", map[bool]error{false: errors.New("not ignored")}[args[len(args)-1] == "./build"]
 	}
@@ -85,7 +86,8 @@ func (d *desk) recorded(want string) *Step {
 }
 
 func TestBuildOutputIsLeftOutButSourcesOfTheSameNameAreNot(t *testing.T) {
-	names := []string{"build/a", "node_modules/a", "src/build/a", "src/a.pyc", "target/CACHEDIR.TAG", ".git/index.lock", ".git/build/a"}
+	names := []string{"build/a", "node_modules/a", "src/build/a", "src/a.pyc", "target/CACHEDIR.TAG", ".git/index.lock",
+		".git/build/a"}
 	d := newDesk(t, names...)
 	d.State = d.at("state")
 	d.open(d.whole())
@@ -118,7 +120,8 @@ func TestBuildOutputIsLeftOutButSourcesOfTheSameNameAreNot(t *testing.T) {
 func TestOnlyATargetIsLookedAt(t *testing.T) {
 	d := newDesk(t, "a", "b", "real", "dir/c")
 	d.must(os.Symlink("real", d.at("link")))
-	d.open(Scope{Targets: []Target{{Path: d.at("a")}, {Path: d.at("link")}, {Path: d.at("new/deep/file")}, {Path: d.at("dir")}}})
+	d.open(Scope{Targets: []Target{{Path: d.at("a")}, {Path: d.at("link")}, {Path: d.at("new/deep/file")},
+		{Path: d.at("dir")}}})
 	for _, name := range []string{"a", "b", "link", "new/deep/file", "dir/c"} {
 		d.write(name, "new")
 	}
@@ -137,11 +140,14 @@ func TestCoverageSaysWhatIsNotSaved(t *testing.T) {
 	d.write("big/film", strings.Repeat("x", 1<<18+1))
 	c := d.open(d.whole())
 	want := []Miss{{d.at("big/film"), tree.TooLarge.String()}}
-	if c.Whole() || !cmp.Equal(c.Missed, want) || c.Saved(d.at("big")) || !c.Saved(d.at("small")) || !c.Saved(d.at("big/f")) {
+	if c.Whole() || !cmp.Equal(c.Missed, want) || c.Saved(d.at("big")) || !c.Saved(d.at("small")) ||
+		!c.Saved(d.at("big/f")) {
 		t.Errorf("got %+v", c)
 	}
-	for _, scope := range []Scope{{Folders: []string{d.Home}}, {Folders: []string{"/"}}, {Targets: []Target{{Path: d.Home, Recursive: true}}}} {
-		if c := d.open(scope); c.Count != 1 || c.Saved(d.project) || readOpen(d.openFile("s", fmt.Sprint(d.calls))) != nil {
+	for _, scope := range []Scope{{Folders: []string{d.Home}}, {Folders: []string{"/"}},
+		{Targets: []Target{{Path: d.Home, Recursive: true}}}} {
+		if c := d.open(scope); c.Count != 1 || c.Saved(d.project) ||
+			readOpen(d.openFile("s", fmt.Sprint(d.calls))) != nil {
 			t.Errorf("%v: got %+v", scope, c)
 		}
 	}
@@ -276,7 +282,8 @@ func TestLossesAreOnlyUnforeseenDestructionOfOthersWork(t *testing.T) {
 	scope := d.whole()
 	scope.Targets = []Target{{Path: d.at("named")}}
 	d.open(scope)
-	for _, name := range []string{"deleted", "named", "own", "adopted", "retouched", "a.db-wal", ".git/refs/heads/spike"} {
+	for _, name := range []string{"deleted", "named", "own", "adopted", "retouched", "a.db-wal",
+		".git/refs/heads/spike"} {
 		d.must(os.Remove(d.at(name)))
 	}
 	d.must(os.Rename(d.at("moved"), d.at("elsewhere")))
@@ -287,7 +294,8 @@ func TestLossesAreOnlyUnforeseenDestructionOfOthersWork(t *testing.T) {
 		d.write(name, text)
 	}
 	d.end(Ending{})
-	const want = "deleted the branch spike, the tag v1, adopted, deleted, retouched; dropped a stash; emptied emptied; overwrote cut, replaced"
+	const want = "deleted the branch spike, the tag v1, adopted, deleted, retouched; dropped a stash; emptied " +
+		"emptied; overwrote cut, replaced"
 	if got := Sentence(d.Losses(d.last), d.project, 9); got != want {
 		t.Errorf("got %q", got)
 	}
@@ -403,8 +411,10 @@ func TestVersionOneStillOpens(t *testing.T) {
 		t.Fatalf("got %v, %v", steps, err)
 	}
 	step, c := steps[0], readOpen(s.openFile("s", "2"))
-	got := Sentence(Summarize(step.Changes, step.Refs), step.Project, 9) + ": " + string(Content(step.Changes[0].Before, s.Blobs()))
-	if got != "deleted notes.txt, the branch spike: my notes\n" || step.Record != 7 || !step.Doubts("/home/dev/app/notes.txt") {
+	got := Sentence(Summarize(step.Changes, step.Refs), step.Project, 9) + ": " +
+		string(Content(step.Changes[0].Before, s.Blobs()))
+	if got != "deleted notes.txt, the branch spike: my notes\n" || step.Record != 7 ||
+		!step.Doubts("/home/dev/app/notes.txt") {
 		t.Errorf("got %q from %+v", got, step)
 	}
 	if c == nil || c.Summary != "acme" || len(slices.Collect(tree.Decode("/", c.targets[0].index).Contents())) != 1 {

@@ -41,7 +41,8 @@ func TestAContentOfAnySizeComesBack(t *testing.T) {
 	for _, size := range []int{0, 1, ChunkSize - 1, ChunkSize, ChunkSize + 1, 2 * ChunkSize} {
 		data := random(size)
 		ref := put(t, s, data)
-		if hashed, _ := Hash(t.Context(), bytes.NewReader(data), make([]byte, ChunkSize)); !has(s, ref, data) || hashed != ref {
+		if hashed, _ := Hash(t.Context(), bytes.NewReader(data), make([]byte, ChunkSize)); !has(s, ref, data) ||
+			hashed != ref {
 			t.Errorf("%d bytes did not come back under the name that Hash gives", size)
 		}
 	}
@@ -114,7 +115,8 @@ func TestASweepSparesWhatIsMarkedOrNew(t *testing.T) {
 	if !census.Mark(longerRef) || census.Mark(Ref{Size: 1}) || census.Sweep() != nil {
 		t.Error("a new content is reported missing, or a missing one present")
 	}
-	if _, err := os.Stat(stray); err == nil || !has(s, keptRef, kept) || !has(s, longerRef, longer) || has(s, droppedRef, dropped) {
+	if _, err := os.Stat(stray); err == nil || !has(s, keptRef, kept) || !has(s, longerRef, longer) ||
+		has(s, droppedRef, dropped) {
 		t.Error("the wrong objects were swept")
 	}
 }

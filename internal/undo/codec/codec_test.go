@@ -24,7 +24,8 @@ func TestATornOrDamagedFrameCostsOnlyItself(t *testing.T) {
 		damaged := slices.Clone(middle)
 		damaged[i]++
 		for _, bad := range []Writer{middle[:i], damaged} {
-			if got := texts(slices.Concat(frame("first"), bad, frame("third"))); !slices.Equal(got, []string{"first", "third"}) {
+			if got := texts(slices.Concat(frame("first"), bad, frame("third"))); !slices.Equal(got,
+				[]string{"first", "third"}) {
 				t.Fatalf("at byte %d: got %q", i, got)
 			}
 			if got := texts(bad); got != nil {

@@ -37,7 +37,8 @@ func TestWhatAPathIs(t *testing.T) {
 	} {
 		p := filepath.FromSlash(path)
 		var got []string
-		for i, is := range []bool{Holds(p), InObjects(p), IsObject(p), Holds(p) && IsTransient(p), IsIndex(p), IsSetting(p)} {
+		for i, is := range []bool{Holds(p), InObjects(p), IsObject(p), Holds(p) &&
+			IsTransient(p), IsIndex(p), IsSetting(p)} {
 			if is {
 				got = append(got, strings.Fields("git database object transient index setting")[i])
 			}
@@ -72,7 +73,8 @@ func TestAnIndexIsReadAsGitReadsIt(t *testing.T) {
 			for _, e := range entries {
 				fmt.Fprintf(&listed, "%o %x 0\t%s\n", e.Mode, e.Object, e.Path)
 			}
-			if got, want := listed.String(), git("ls-files --stage"); got != want || (entries[1].Flags == 0) != (line == "add -A") {
+			if got, want := listed.String(), git("ls-files --stage"); got != want ||
+				(entries[1].Flags == 0) != (line == "add -A") {
 				t.Errorf("%s, after %s: got\n%swant\n%s", format, line, got, want)
 			}
 			for n := range len(data) / 2 {
@@ -91,7 +93,8 @@ func TestAnIndexIsReadAsGitReadsIt(t *testing.T) {
 
 func FuzzParseIndex(f *testing.F) {
 	for _, version := range "\x02\x03\x04" {
-		f.Add([]byte("DIRC\x00\x00\x00" + string(version) + "\x00\x00\x00\x01" + strings.Repeat("\x00", 60) + "\x00\x01a\x00\x00\x00"))
+		f.Add([]byte("DIRC\x00\x00\x00" + string(version) + "\x00\x00\x00\x01" + strings.Repeat("\x00", 60) +
+			"\x00\x01a\x00\x00\x00"))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if entries, _ := ParseIndex(data); len(entries) > len(data)/statSize {
@@ -158,7 +161,8 @@ func FuzzPathsAndRefs(f *testing.F) {
 		if dir, _, ok := Split(text); ok && !strings.HasPrefix(text, dir) || IsObject(text) && !ok {
 			t.Errorf("%q is split at %q", text, dir)
 		}
-		if lines := strings.Count(text, "\n") + 1; len(ParsePackedRefs(text)) > lines || len(ParseReflog(text)) > lines {
+		if lines := strings.Count(text, "\n") + 1; len(ParsePackedRefs(text)) > lines ||
+			len(ParseReflog(text)) > lines {
 			t.Error("there are more entries than lines")
 		}
 	})

@@ -28,11 +28,14 @@ func TestADiffSaysWhatLinesCannotAndShowsNoSecret(t *testing.T) {
 		{"a", tree.State{}, file("x\n"), "new file|--- /dev/null|+++ b/a|@@ -0,0 +1,1 @@|+x|"},
 		{"a", file("x\n"), tree.State{Kind: tree.Dir}, "deleted file|--- a/a|+++ /dev/null|@@ -1,1 +0,0 @@|-x|"},
 		{"a", file("x"), state(tree.File, 0o755, "x"), "mode changed from 0644 to 0755|"},
-		{"a", file("x\n"), state(tree.Symlink, 0o777, "y"), "was a file, and is a symbolic link|--- a/a|+++ b/a|@@ -1,1 +1,1 @@|-x|+y|"},
+		{"a", file("x\n"), state(tree.Symlink, 0o777, "y"),
+			"was a file, and is a symbolic link|--- a/a|+++ b/a|@@ -1,1 +1,1 @@|-x|+y|"},
 		{"a", file("\x00"), file("xy"), "binary; 1 bytes before and 2 after|"},
-		{"a", file("x"), tree.State{Kind: tree.File, Perm: 0o644, Unsaved: tree.TooLarge}, "not saved, because it is too large; 1 bytes before and 0 after|"},
+		{"a", file("x"), tree.State{Kind: tree.File, Perm: 0o644, Unsaved: tree.TooLarge},
+			"not saved, because it is too large; 1 bytes before and 0 after|"},
 		{"a", file(token("A")), file(token("B")), "only a secret changed|"},
-		{".env", file("export A=1\n\n"), file("aB3x=\n\n"), "--- a/.env|+++ b/.env|@@ -1,2 +1,2 @@|-export A=[hidden]|+[hidden]| |"},
+		{".env", file("export A=1\n\n"), file("aB3x=\n\n"),
+			"--- a/.env|+++ b/.env|@@ -1,2 +1,2 @@|-export A=[hidden]|+[hidden]| |"},
 		{".env", file(""), file(strings.Repeat("A", 65) + "=1\n"), "--- a/.env|+++ b/.env|@@ -0,0 +1,1 @@|+[hidden]|"},
 		{".env.example", file(""), file("A=1\n"), "--- a/.env.example|+++ b/.env.example|@@ -0,0 +1,1 @@|+A=1|"},
 	} {
@@ -41,7 +44,8 @@ func TestADiffSaysWhatLinesCannotAndShowsNoSecret(t *testing.T) {
 			t.Errorf("got  %s\nwant %s", got, c.want)
 		}
 	}
-	if f := d.Diff(tree.Change{Path: filepath.Join(home, ".aws", "credentials"), After: file("key = old\n")}); strings.Contains(f.Hunks, "old") {
+	if f := d.Diff(tree.Change{Path: filepath.Join(home, ".aws", "credentials"),
+		After: file("key = old\n")}); strings.Contains(f.Hunks, "old") {
 		t.Errorf("got %s", f.Hunks)
 	}
 }
@@ -49,10 +53,13 @@ func TestADiffSaysWhatLinesCannotAndShowsNoSecret(t *testing.T) {
 func TestEntriesBelongToTheProjectThatTheyTouch(t *testing.T) {
 	entry := func(project, path string) Entry {
 		changes := []tree.Change{{Path: filepath.FromSlash(path)}}
-		return Entry{Step: &undo.Step{Call: undo.Call{Project: filepath.FromSlash(project), ID: path[len(path)-1:]}, Changes: changes}}
+		return Entry{Step: &undo.Step{Call: undo.Call{Project: filepath.FromSlash(project), ID: path[len(path)-1:]},
+			Changes: changes}}
 	}
 	h := History{entry("/w/app", "/w/app/1"), entry("/w/app", "/w/lib/2"), entry("/w/app2", "/w/app2/3")}
-	for project, want := range map[string]string{"/w/app": "12", "/w/lib": "2", "/w/app/src": "1", "/w": "123", "/x": ""} {
+	for project, want := range map[string]string{
+		"/w/app": "12", "/w/lib": "2", "/w/app/src": "1", "/w": "123", "/x": "",
+	} {
 		var ids []string
 		for _, e := range h.In(filepath.FromSlash(project)) {
 			ids = append(ids, e.ID)
@@ -65,8 +72,10 @@ func TestEntriesBelongToTheProjectThatTheyTouch(t *testing.T) {
 
 func TestRefsAddUp(t *testing.T) {
 	h := History{
-		{Step: &undo.Step{Refs: []undo.RefChange{{Name: "refs/heads/a", Old: "1", New: "2"}, {Name: undo.Stash, New: "5"}}}},
-		{Step: &undo.Step{Refs: []undo.RefChange{{Name: "refs/heads/a", Old: "2"}, {Name: undo.Stash, Old: "5"}, {Name: undo.Stash, Old: "4"}}}},
+		{Step: &undo.Step{Refs: []undo.RefChange{{Name: "refs/heads/a", Old: "1", New: "2"},
+			{Name: undo.Stash, New: "5"}}}},
+		{Step: &undo.Step{Refs: []undo.RefChange{{Name: "refs/heads/a", Old: "2"}, {Name: undo.Stash, Old: "5"},
+			{Name: undo.Stash, Old: "4"}}}},
 	}
 	if got := undo.Sentence(undo.Summarize(h.Net()), "", 9); got != "deleted the branch a; dropped a stash" {
 		t.Errorf("got %q", got)
@@ -93,7 +102,8 @@ func TestAReportShowsFilesThatPeopleEditAndNamesTheRest(t *testing.T) {
 	for _, f := range r.Files {
 		shown = append(shown, f.Path+": "+strings.Join(f.Notes, ", "))
 	}
-	const want = ".git/config: deleted file|a.sample: deleted file|full/b: new file|private: mode changed from 0000 to 0700"
+	const want = ".git/config: deleted file|a.sample: deleted file|full/b: new file|private: mode changed from 0000 " +
+		"to 0700"
 	if got := strings.Join(shown, "|"); got != want || r.More != 1 {
 		t.Errorf("got %s, and %d more", got, r.More)
 	}
@@ -187,7 +197,8 @@ func TestEntriesAreGroupedByCallTurnAndSession(t *testing.T) {
 }
 
 func TestRefsOfOneNameInTwoRepositoriesStayApart(t *testing.T) {
-	refs := []undo.RefChange{{GitDir: "a", Name: "x", Old: "1"}, {GitDir: "b", Name: "x", New: "1"}, {GitDir: "b", Name: "y", New: "1"}}
+	refs := []undo.RefChange{{GitDir: "a", Name: "x", Old: "1"}, {GitDir: "b", Name: "x", New: "1"},
+		{GitDir: "b", Name: "y", New: "1"}}
 	if _, net := (History{{Step: &undo.Step{Refs: refs}}}).Net(); len(net) != len(refs) {
 		t.Errorf("got %v", net)
 	}

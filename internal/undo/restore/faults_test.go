@@ -15,6 +15,7 @@ import (
 
 	"example.com/pawl/internal/undo"
 	"example.com/pawl/internal/undo/restore"
+	"example.com/pawl/internal/undo/tree"
 )
 
 func (s *scene) plan(r restore.Request) *restore.Plan {
@@ -76,8 +77,10 @@ func TestWhatCannotBeCarriedOutIsNamedAndTheRestIsDone(t *testing.T) {
 		{func(s *scene) { s.write("dir/sub/new", "") }, relink, "dir/sub/new: PROJECT/dir/sub " + notFolder},
 		{func(s *scene) { s.remove("dir/sub/a") }, relink, "dir/sub/a: PROJECT/dir/sub " + notFolder},
 		{func(s *scene) { s.remove("dir/sub") }, relink, "dir/sub: PROJECT/dir " + notFolder},
-		{func(s *scene) { s.remove("dir/sub") }, func(s *scene) { s.write("dir/sub", "") }, "dir/sub: PROJECT/dir/sub " + notFolder},
-		{func(s *scene) { s.remove("dir/sub/a") }, func(s *scene) { s.write("dir/sub/a", "") }, "dir/sub/a: it changed while"},
+		{func(s *scene) { s.remove("dir/sub") }, func(s *scene) { s.write("dir/sub", "") },
+			"dir/sub: PROJECT/dir/sub " + notFolder},
+		{func(s *scene) { s.remove("dir/sub/a") }, func(s *scene) { s.write("dir/sub/a", "") },
+			"dir/sub/a: it changed while"},
 		{func(s *scene) { s.write("new/a", "") }, func(s *scene) { s.write("new/b", "") }, "new: directory not empty"},
 		{
 			func(s *scene) { s.must(os.Chmod(s.path("dir/sub/a"), 0o600)) },
@@ -190,7 +193,9 @@ func TestAPartThatWasNotSavedHoldsADatabaseButNotARepository(t *testing.T) {
 	s := newScene(t)
 	s.store.Size = 1 << 20
 	large := strings.Repeat("x", 1<<18+1)
-	for name, text := range map[string]string{"a.db": "old", "a.db-wal": large, ".git/HEAD": "old", ".git/large": large} {
+	for name, text := range map[string]string{
+		"a.db": "old", "a.db-wal": large, ".git/HEAD": "old", ".git/large": large,
+	} {
 		s.write(name, text)
 	}
 	step := s.call(s.whole(), func() {
@@ -234,7 +239,8 @@ func TestEachRefThatWasPackedSinceIsReportedOnceWithItsCure(t *testing.T) {
 	second := s.call(s.whole(), func() { s.git("tag -f v1 " + spike) })
 	s.git("pack-refs --all")
 	got := fmt.Sprint(s.plan(steps(first, second)).Held)
-	for _, cure := range []string{"`git update-ref refs/heads/spike " + spike + "`", "`git update-ref -d refs/tags/v1`"} {
+	for _, cure := range []string{"`git update-ref refs/heads/spike " + spike + "`",
+		"`git update-ref -d refs/tags/v1`"} {
 		if strings.Count(got, cure) != 1 {
 			t.Errorf("got %s", got)
 		}
@@ -265,5 +271,16 @@ func TestObjectsAreWrittenBeforeWhatNamesThem(t *testing.T) {
 	result, err := apply(s.plan(steps(step)))
 	if err != nil || len(result.Failed) != 2 || result.Failed[1].Path != s.path(".git/HEAD") {
 		t.Errorf("got %+v, %v", result.Failed, err)
+	}
+}
+
+func TestAFileThatWasStillWaitingToBeSavedIsLeftToGit(t *testing.T) {
+	s := newScene(t)
+	for _, why := range []tree.Unsaved{tree.Pending, tree.TooLarge} {
+		change := tree.Change{Path: s.path("a"), Before: tree.State{Kind: tree.File, Unsaved: why}}
+		held := s.plan(steps(&undo.Step{Changes: []tree.Change{change}})).Held
+		if strings.Contains(held[0].Why, "`git restore`") != (why == tree.Pending) {
+			t.Errorf("got %q", held[0].Why)
+		}
 	}
 }

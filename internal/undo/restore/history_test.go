@@ -52,7 +52,8 @@ func TestAHistoryIsRewoundAsFarAsIsSafe(t *testing.T) {
 			}
 			h = append(h, edit{&tree.Change{Before: stateOf(text[0]), After: stateOf(text[1])}, step})
 		}
-		want, why := h.rewind(tree.Sighting{State: stateOf(c.now)}, func(a, b tree.State) bool { return a == b }, c.force)
+		want, why := h.rewind(tree.Sighting{State: stateOf(c.now)}, func(a, b tree.State) bool { return a == b },
+			c.force)
 		if want != stateOf(c.want) || why != c.why {
 			t.Errorf("%s from %c: got %d, %q", c.edits, c.now, want.Content.Size, why)
 		}

@@ -84,7 +84,8 @@ func TestAKillAtAnyPointLosesNothing(t *testing.T) {
 	kills += s.kill("tidy", func() {})
 	kills += s.kill("restore", func() {
 		for path, now := range s.picture(s.project) {
-			if !strings.HasPrefix(now, "d") && !strings.Contains(path, undo.TempPrefix) && now != before[path] && now != after[path] {
+			if !strings.HasPrefix(now, "d") && !strings.Contains(path, undo.TempPrefix) && now != before[path] &&
+				now != after[path] {
 				t.Fatalf("%s is neither as before nor as after: %.60q", path, now)
 			}
 		}

@@ -158,6 +158,9 @@ func (p *planner) consider(ctx context.Context, path string) error {
 	}
 	switch {
 	case now.Is(want):
+	case want.Unsaved == tree.Pending:
+		why := "it was not saved, because " + want.Unsaved.String() + "; `git restore` has it if it was committed"
+		p.Held = append(p.Held, Hold{Path: path, Why: why})
 	case want.Unsaved != 0:
 		p.Held = append(p.Held, Hold{Path: path, Why: "it was not saved, because " + want.Unsaved.String()})
 	case now.Kind == tree.Ignored:

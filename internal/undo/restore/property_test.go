@@ -122,8 +122,10 @@ func (s *scene) checkUndoAndRedo(t *rapid.T, made []*undo.Step, pictures []pictu
 }
 
 var gitCommands = rapid.SampledFrom([]string{
-	"add -A", "commit -qam Work", "commit -q --amend -m Again", "reset -q --hard", "reset -q --hard HEAD~", "reset -q HEAD~",
-	"clean -qfdx", "stash -qu", "stash drop -q", "stash clear", "stash pop -q", "branch -D spike", "branch topic", "tag v1",
+	"add -A", "commit -qam Work", "commit -q --amend -m Again", "reset -q --hard", "reset -q --hard HEAD~",
+	"reset -q HEAD~",
+	"clean -qfdx", "stash -qu", "stash drop -q", "stash clear", "stash pop -q", "branch -D spike", "branch topic",
+	"tag v1",
 	"tag -d v1", "switch -q spike", "switch -q main", "merge -q --no-edit spike", "rebase -q spike", "pack-refs --all",
 	"reflog expire --expire=now --all", "gc -q --prune=now", "rm -q -r --cached .", "config core.abbrev 9",
 	"update-index --index-version 4", "init -q", "delete the repository", "delete the project",

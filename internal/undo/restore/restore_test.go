@@ -149,7 +149,8 @@ func TestADatabaseAndItsJournalGoBackTogetherOrNotAtAll(t *testing.T) {
 	s.write("a.db", "old")
 	s.write("a.db-wal", "old")
 	s.write("b.db", "old")
-	step := s.call(s.targets("a.db", "b.db"), func() { s.write("a.db", "new"); s.write("a.db-wal", "new"); s.write("b.db", "new") })
+	step := s.call(s.targets("a.db", "b.db"),
+		func() { s.write("a.db", "new"); s.write("a.db-wal", "new"); s.write("b.db", "new") })
 	time.Sleep(20 * time.Millisecond) // the clock of files is coarse
 	s.write("a.db-wal", "later")
 	s.write("b.db-wal", "later")

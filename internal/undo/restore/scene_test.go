@@ -94,9 +94,11 @@ func (s *scene) holds(name, want string) {
 
 func (s *scene) tryGit(args ...string) (string, error) {
 	cmd := exec.Command("git", append([]string{"-c", "user.name=Dev", "-c", "user.email=dev@example.com",
-		"-c", "protocol.file.allow=always", "-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "core.fsync=none"}, args...)...)
+		"-c", "protocol.file.allow=always", "-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "core.fsync=none"},
+		args...)...)
 	cmd.Dir = s.project
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.home, "GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES=" + s.home}
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.home, "GIT_CONFIG_NOSYSTEM=1",
+		"GIT_CEILING_DIRECTORIES=" + s.home}
 	out, err := cmd.CombinedOutput()
 	return strings.TrimSpace(string(out)), err
 }
@@ -141,7 +143,8 @@ func (s *scene) begin(session string, scope undo.Scope) (end func() *undo.Step) 
 	s.must(err)
 	return func() (step *undo.Step) {
 		s.t.Helper()
-		s.must(s.store.End(context.Background(), undo.Ending{Session: session, ID: call.ID}, func(got *undo.Step) { step = got }))
+		s.must(s.store.End(context.Background(), undo.Ending{Session: session, ID: call.ID},
+			func(got *undo.Step) { step = got }))
 		return step
 	}
 }

@@ -115,7 +115,7 @@ func TestAScanThatRunsOutOfTimeLosesNoChange(t *testing.T) {
 	if _, err := New(t.TempDir()).Scan(countdown{context.Background(), &left}, Options{}); err == nil {
 		t.Error("a first scan went on without time")
 	}
-	sc := &scan{Index: New(t.TempDir()), fresh: map[string]listing{}, listed: MaxEntries}
+	sc := &scan{Index: New(t.TempDir()), fresh: map[string]listing{}, listed: maxEntries}
 	if err := sc.refresh(t.Context(), top, false, false); !errors.Is(err, ErrTooMany) {
 		t.Errorf("got %v", err)
 	}

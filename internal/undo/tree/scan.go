@@ -14,10 +14,10 @@ import (
 	"example.com/pawl/internal/undo/gitdir"
 )
 
-// MaxEntries is the most files and folders that one scan will list.
-const MaxEntries = 1_000_000
+// maxEntries is the most files and folders that one scan will list.
+const maxEntries = 1_000_000
 
-// ErrTooMany is the error of a tree with more than [MaxEntries] entries.
+// ErrTooMany is the error of a tree with more than maxEntries entries.
 var ErrTooMany = errors.New("it holds more than a million files")
 
 // Options say what a scan saves, and where.
@@ -108,7 +108,7 @@ func (s *scan) refresh(ctx context.Context, dir string, reread, unknown bool) er
 	if unknown {
 		s.unknown[dir] = true
 	}
-	if s.listed > MaxEntries {
+	if s.listed > maxEntries {
 		return fmt.Errorf("%s: %w", s.root, ErrTooMany)
 	}
 	for old, now := range pairs(s.listings[dir], entries) {

@@ -51,7 +51,8 @@ func TestAScanListsAndReadsOnlyWhatHasChanged(t *testing.T) {
 		{func() { s.write("dir/007", "new") }, "root/dir +007", "dir/007", ""},
 		{func() { s.write("a/b/new", "") }, "root/a root/a/b +new", "a/b/new", "new"},
 		{func() { s.write("top", "") }, " root +top", "top", "top"},
-		{func() { s.must(os.RemoveAll(s.at("gone"))) }, " root root/gone root/gone/sub", "gone gone/sub gone/sub/h", ""},
+		{func() { s.must(os.RemoveAll(s.at("gone"))) }, " root root/gone root/gone/sub", "gone gone/sub gone/sub/h",
+			""},
 		{func() {}, "", "", ""},
 	} {
 		s.settle(0)
@@ -105,7 +106,8 @@ func TestAChangeAppendsJustItsOwnListing(t *testing.T) {
 func TestOnlyAnObjectThatGitHasSealedIsLinked(t *testing.T) {
 	const sealed, open, other = ".git/objects/ab/sealed", ".git/objects/ab/open", "read-only"
 	s := newSubject(t, sealed, open, other)
-	s.must(errors.Join(os.Chmod(s.at(sealed), 0o444), os.Chmod(s.at(other), 0o444), os.Mkdir(s.at(".git/objects/cd"), 0o555)))
+	s.must(errors.Join(os.Chmod(s.at(sealed), 0o444), os.Chmod(s.at(other), 0o444),
+		os.Mkdir(s.at(".git/objects/cd"), 0o555)))
 	s.finds("", 0)
 	ix, _ := Load(s.root, s.file)
 	var immutables []string
