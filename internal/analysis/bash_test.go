@@ -25,7 +25,8 @@ var (
 		${p#*.} ${p##*.} ${p%.*} ${p%%.*} ${p%/*} ${p/f/g} ${p//./_} ${p:4} ${p:1:2} ${a^^}
 		{m,n} {,o} {1..3} {08..10} {c..a} {k} {m,{n,o}p}
 		* ? *.txt [ab]* [!a]* .* dir/* */ "dir"/*
-		$(echo⎵$a) "$(echo⎵"$s")" $(printf⎵'%s\n'⎵1⎵2) $(basename⎵$p) $(dirname⎵$p) \⎵ "⎵" ${u:-i⎵j}`)
+		$(echo⎵$a) "$(echo⎵"$s")" $(printf⎵'%s\n'⎵1⎵2) $(basename⎵$p) $(dirname⎵$p) \⎵
+		"⎵" ${u:-i⎵j}`)
 )
 
 func randomWords(r *rand.Rand) string {

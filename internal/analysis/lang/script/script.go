@@ -35,8 +35,8 @@ const (
 
 // LanguageNamed returns the language whose name, in lower case, is given.
 func LanguageNamed(name string) (Language, bool) {
-	i := slices.Index([]string{Python: "python", JavaScript: "javascript", Ruby: "ruby", Perl: "perl", PHP: "php"},
-		name)
+	names := []string{Python: "python", JavaScript: "javascript", Ruby: "ruby", Perl: "perl", PHP: "php"}
+	i := slices.Index(names, name)
 	return Language(i), i >= 0
 }
 
