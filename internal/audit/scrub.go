@@ -46,11 +46,12 @@ func Scrub(r *Record, redactor secret.Redactor) *Record {
 		}
 	}
 	s := scrubber{redactor: redactor.Strict()}
-	out.Input = s.within(inputAllowance(r.Tool), r.Input)
-	out.Output = s.within(outputAllowance(r.Tool), r.Output)
+	input, output := allowances(r.Tool)
+	out.Input = s.within(input, r.Input)
+	out.Output = s.within(output, r.Output)
 	out.Partial = r.Partial || s.changed
 
-	out.Rewritten = s.within(inputAllowance(r.Tool), r.Rewritten)
+	out.Rewritten = s.within(input, r.Rewritten)
 	out.Reason = s.text(r.Reason, maxReason)
 	s.scrubMoney(&out)
 	s.scrubLift(&out)
@@ -62,18 +63,17 @@ func Scrub(r *Record, redactor secret.Redactor) *Record {
 	return &out
 }
 
-func inputAllowance(name string) int {
-	if slices.ContainsFunc(tool.Lookup(name).Args, func(arg tool.Arg) bool { return arg.Use == tool.Replaces }) {
-		return maxFileInput
+// allowances returns how much of a tool's input and output a record keeps.
+func allowances(name string) (input, output int) {
+	t := tool.Lookup(name)
+	input, output = maxInput, maxOutput
+	if slices.ContainsFunc(t.Args, func(arg tool.Arg) bool { return arg.Use == tool.Replaces }) {
+		input = maxFileInput
 	}
-	return maxInput
-}
-
-func outputAllowance(name string) int {
-	if tool.Lookup(name).Whole {
-		return maxFileOutput
+	if t.Whole {
+		output = maxFileOutput
 	}
-	return maxOutput
+	return input, output
 }
 
 // A scrubber redacts and cuts values.
@@ -87,6 +87,9 @@ type scrubber struct {
 
 func (s *scrubber) within(allowance int, v jsonvalue.Value) jsonvalue.Value {
 	const minQuoted = 6 // a shorter value would be found in unrelated words
+	if v.Kind() == jsonvalue.Missing {
+		return v
+	}
 	v, hidden := s.redactor.Fields(v)
 	for _, h := range hidden {
 		s.changed = true
@@ -99,6 +102,9 @@ func (s *scrubber) within(allowance int, v jsonvalue.Value) jsonvalue.Value {
 }
 
 func (s *scrubber) text(text string, limit int) string {
+	if text == "" {
+		return ""
+	}
 	// A reason may quote the value of a field without the name that gave it away.
 	for _, h := range s.hidden {
 		text = strings.ReplaceAll(text, h.Value, h.Placeholder)

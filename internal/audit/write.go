@@ -33,7 +33,7 @@ type writer struct {
 // write appends records, and returns the name of the segment that it finished, if any.
 func (l *Log) write(bodies []Body, now time.Time) (finished int64, err error) {
 	w := writer{Log: l, now: now}
-	defer func() { err = errors.Join(err, l.release(err == nil && l.crowded)) }()
+	defer func() { err = errors.Join(err, l.release(err == nil && (l.crowded || l.closer != nil))) }()
 	if err := l.lockHead(); err != nil {
 		return 0, err
 	}
