@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -55,7 +56,7 @@ func joinCommand(a *app) *cobra.Command {
 			return a.showMembership(l)
 		},
 	}
-	host, _ := os.Hostname() // then the machine has no name
+	host, _ := os.Hostname() // then it gets a name when it joins
 	flags := cmd.Flags()
 	flags.StringVar(&caFile, "ca", "", caUsage)
 	flags.StringVar(&machine, "machine", host, "this machine's `NAME` on the dashboard")
@@ -71,6 +72,7 @@ func (a *app) join(ctx context.Context, l layout.Layout, m team.Membership, caFi
 	if err := a.addCredentials(&m, caFile); err != nil {
 		return err
 	}
+	m.Machine = cmp.Or(m.Machine, "workstation")
 	if m.Program, err = os.Executable(); err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 // NameWords splits a name such as readTextFile or read_text_file, in lower case.
 func NameWords(name string) []string {
 	var b strings.Builder
+	b.Grow(len(name))
 	previous := ' '
 	for _, r := range name {
 		if unicode.IsUpper(r) && unicode.IsLower(previous) {

@@ -13,11 +13,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shopspring/decimal"
+
 	"example.com/pawl/hook"
 	"example.com/pawl/internal/audit"
 	"example.com/pawl/internal/jsonvalue"
 	"example.com/pawl/internal/layout"
 	"example.com/pawl/internal/ledger"
+	"example.com/pawl/internal/money"
 	"example.com/pawl/internal/team"
 	"example.com/pawl/internal/team/client"
 	"example.com/pawl/internal/team/server/token"
@@ -262,5 +265,23 @@ func TestTLSAndShutdown(t *testing.T) {
 	stop()
 	if stopped := <-done; err != nil || stopped != nil {
 		t.Errorf("Join = %v, Serve = %v", err, stopped)
+	}
+}
+
+func TestAProxyTakesOverAReservationOfItsOwnMachine(t *testing.T) {
+	f := start(t, refundPolicy)
+	reserve := func(machine, id string, proxy bool) string {
+		own := scope{caller{token.Holder{Name: "agent"}, machine}, f.Server}
+		call := ledger.Call{Session: id, ID: id, Tool: "refund", Relay: ledger.Relay{Name: "refund", Proxy: proxy}}
+		charge := money.Charge{
+			Account: money.Account{Budget: "daily"}, Window: money.Window{Length: time.Hour},
+			Amount: decimal.NewFromInt(100), Max: decimal.NewFromInt(1000),
+		}
+		return must(own.Reserve(t.Context(), time.Now(), call, []money.Charge{charge})).Postings[0].Spent.String()
+	}
+	reserve("laptop", "hook", false)
+	got := []string{reserve("desk", "other", true), reserve("", "nameless", true), reserve("laptop", "proxy", true)}
+	if !slices.Equal(got, []string{"200", "300", "300"}) {
+		t.Errorf("the totals were %v", got)
 	}
 }

@@ -27,7 +27,10 @@ func (s scope) own(id string) string { return s.Name + "/" + id }
 
 func (s scope) ownCall(call ledger.Call) ledger.Call {
 	call.Session = s.own(call.Session)
-	if call.Relay.Name != "" { // a hook and its proxy are on one machine
+	// A hook and its proxy are on one machine, so a caller that names none has no proxy to tell.
+	if s.machine == "" {
+		call.Relay = ledger.Relay{}
+	} else if call.Relay.Name != "" {
 		call.Relay.Name = s.own(s.machine + "/" + call.Relay.Name)
 	}
 	return call
