@@ -74,12 +74,16 @@ func (db *DB) commitAppends(groups [][]*entry) error {
 	entries := slices.Concat(groups...)
 	var head audit.Link
 	seen := map[[2]string]bool{} // by person and id
+	stopped := slices.ContainsFunc(entries, func(e *entry) bool { return e.Verdict.Stops() })
 	return db.transact(func(b *pgx.Batch) {
 		b.Queue(`select link from pawl_audit_head for update`).QueryRow(func(row pgx.Row) (err error) {
 			head, err = scanLink(row)
 			return err
 		})
 		queueSeen(b, entries, seen)
+		if !stopped {
+			queueStopped(b, entries, &stopped)
+		}
 	}, func(b *pgx.Batch) {
 		var rows columns
 		var ran results
@@ -92,7 +96,7 @@ func (db *DB) commitAppends(groups [][]*entry) error {
 			}
 		}
 		b.Queue(insertRows, rows.args()...)
-		if len(ran.seq) > 0 {
+		if stopped && len(ran.seq) > 0 {
 			b.Queue(matchResults, ran.seq, ran.person, ran.session, ran.call).Query(ran.markDenied)
 		}
 		b.Queue(`update pawl_audit_head set link = $1`, head.String())
@@ -128,6 +132,22 @@ func queueSeen(b *pgx.Batch, entries []*entry, seen map[[2]string]bool) {
 		})
 		return err
 	})
+}
+
+// queueStopped finds whether any of the entries may be the result of a call that
+// was stopped. Few are, and this costs far less than matchResults.
+func queueStopped(b *pgx.Batch, entries []*entry, stopped *bool) {
+	var calls []string
+	for _, e := range entries {
+		if e.EndsCall() {
+			calls = append(calls, column(e.Session)+column(e.Call))
+		}
+	}
+	if len(calls) > 0 {
+		b.Queue(`select exists (select from unnest($1::text[]) ended, lateral (select from pawl_audit
+			where verdict in ('ask', 'deny') and not approved and session || call = ended offset 0) judged)`,
+			calls).QueryRow(func(row pgx.Row) error { return row.Scan(stopped) })
+	}
 }
 
 // hourOf is the key in pawl_audit_hours of a row of pawl_audit, as two columns.

@@ -33,6 +33,7 @@ const (
 type DB struct {
 	// Writers have connections of their own, so that no search can hold them up.
 	readers, writers *pgxpool.Pool
+	pooled           bool // see isPooled
 
 	updates group[update]
 	appends group[[]*entry]
@@ -50,17 +51,24 @@ func Open(ctx context.Context, url string) (*DB, error) {
 	if hasStandby(config.ConnConfig) && config.ConnConfig.ValidateConnect == nil {
 		config.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
 	}
-	if pooled, err := isPooled(ctx, config.ConnConfig); err != nil {
+	db := new(DB)
+	if db.pooled, err = isPooled(ctx, config.ConnConfig); err != nil {
 		return nil, err
-	} else if pooled {
+	}
+	if db.pooled {
 		config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	}
-	db := new(DB)
 	db.updates.commit, db.appends.commit = db.commitUpdates, db.commitAppends
 	if db.readers, err = pgxpool.NewWithConfig(ctx, config.Copy()); err != nil {
 		return nil, err
 	}
 	config.MaxConns, config.MinConns, config.MinIdleConns = 2, 0, 0
+	if !db.pooled {
+		config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+			_, err := conn.Exec(ctx, settings, writeLimit.String(), false)
+			return err
+		}
+	}
 	if db.writers, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		db.readers.Close()
 		return nil, err
@@ -119,7 +127,7 @@ func (db *DB) migrate(ctx context.Context) error {
 	if err := db.readers.QueryRow(ctx, tablesVersion).Scan(&version); err == nil && version == len(names) {
 		return nil
 	}
-	return pgx.BeginTxFunc(ctx, db.writers, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
+	return pgx.BeginTxFunc(ctx, db.readers, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
 		var b pgx.Batch
 		b.Queue(`select pg_advisory_xact_lock($1)`, migrationLock)
 		b.Queue(`create table if not exists pawl_migrations
@@ -149,12 +157,13 @@ func (db *DB) migrate(ctx context.Context) error {
 // Whatever the database's defaults are, a stalled transaction must not keep its
 // lock, and an acknowledged one must be on disk. Each statement is planned once,
 // and for tables that are large even if they are not yet. A trigger refuses the
-// charges of a replica that does not name its format.
-const settings = `select set_config('idle_in_transaction_session_timeout', $1, true),
-	set_config('lock_timeout', $1, true), set_config('plan_cache_mode', 'force_generic_plan', true),
-	set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true),
-	set_config('pawl.ledger_format', '2', true),
-	case current_setting('synchronous_commit') when 'off' then set_config('synchronous_commit', 'on', true) end`
+// charges of a replica that does not name its format. $2 confines all this to one
+// transaction, for a pooler.
+const settings = `select set_config('idle_in_transaction_session_timeout', $1, $2),
+	set_config('lock_timeout', $1, $2), set_config('plan_cache_mode', 'force_generic_plan', $2),
+	set_config('enable_seqscan', 'off', $2), set_config('jit', 'off', $2),
+	set_config('pawl.ledger_format', '2', $2),
+	case current_setting('synchronous_commit') when 'off' then set_config('synchronous_commit', 'on', $2) end`
 
 // transact sends the statements that read queues, and then those that write does.
 func (db *DB) transact(read, write func(*pgx.Batch)) error {
@@ -168,7 +177,9 @@ func (db *DB) transact(read, write func(*pgx.Batch)) error {
 
 	var first, second pgx.Batch
 	first.Queue(`begin isolation level read committed`)
-	first.Queue(settings, writeLimit.String())
+	if db.pooled {
+		first.Queue(settings, writeLimit.String(), true)
+	}
 	read(&first)
 	if err := conn.SendBatch(ctx, &first).Close(); err != nil {
 		return err
