@@ -288,3 +288,29 @@ func TestARecordIsMarkedPartialOnlyIfItIs(t *testing.T) {
 		}
 	}
 }
+
+func TestABusyLogSharesItsLockAndThenClosesItsFiles(t *testing.T) {
+	dir := t.TempDir()
+	busy, other := Open(dir, Options{}), Open(dir, Options{})
+	for range 20 {
+		busy.writing.Lock()
+		busy.crowded = true
+		busy.writing.Unlock()
+		for _, l := range []*Log{busy, other} {
+			must(0, l.Append(t.Context(), &Record{Kind: Decision}))
+		}
+	}
+	if r := must(other.Verify(t.Context(), nil, func(int64, int64) {})); r.Records != 40 || len(r.Faults) > 0 {
+		t.Errorf("the chain is %+v", r)
+	}
+	holdsFiles := func() bool {
+		busy.writing.Lock()
+		defer busy.writing.Unlock()
+		return busy.headFile != nil || busy.segmentFile != nil
+	}
+	for deadline := time.Now().Add(time.Minute); holdsFiles(); time.Sleep(burst) {
+		if time.Now().After(deadline) {
+			t.Fatal("an idle log keeps its files open")
+		}
+	}
+}
