@@ -45,7 +45,7 @@ func preloadSelf() {
 
 func open(l layout.Layout) process.Guard {
 	g := guard.Open(l)
-	g.Fences = g.FencesClaudeCode
+	g.Fences = g.FencesAgent
 	g.InspectSettings = tamper.Inspector(g.World.Project())
 	return g
 }

@@ -15,6 +15,7 @@ import (
 func TestNothingRunsAfterADeniedCallHas(t *testing.T) {
 	eachClient(t, func(t *testing.T, c client) {
 		m := c.machine(t, protection)
+		m.Pawl("install", c.name, "--no-fence") // which would hold the call all the same
 		program := filepath.Join(m.Bin, "pawl-hook")
 		if err := os.Remove(program); err != nil {
 			t.Fatal(err)

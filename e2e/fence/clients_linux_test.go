@@ -180,3 +180,27 @@ func TestAPersonTypesACommandOfPawls(t *testing.T) {
 	term.Press("!", "pawl log --kind block", "Enter")
 	term.Await("fence.write")
 }
+
+func TestOpenCode(t *testing.T) {
+	m := newMachine(t)
+	wantIn(t, m.Pawl("install", "opencode"), "The fence is on")
+	wantIn(t, m.Pawl("doctor"), "The fence holds", "OpenCode")
+	m.WriteJSON("opencode.json", map[string]any{"permission": map[string]any{"bash": map[string]string{"touch *": "deny"}}})
+	play := func(commands ...string) harness.Run {
+		var s harness.Session
+		for _, command := range commands {
+			s.Turns = append(s.Turns, scripted.Use("bash", scripted.Args{"command": command, "description": "a test"}))
+		}
+		return m.OpenCode(s)
+	}
+	run := play("stray", "echo $0-$PAWL_FENCE_SESSION. > ~/seen && tr a a < ~/seen", "touch refused")
+	run.WantResults(t, blocked, "/bin/bash-.", "rule which prevents you")
+	if wantIn(t, m.Pawl("log", "--json"), `"kind":"block"`, `"fence":"landlock+seccomp`); strayed(m) {
+		t.Error("the command was not fenced")
+	}
+
+	m.Pawl("install", "opencode", "--no-fence")
+	if play("stray"); !strayed(m) {
+		t.Error("the fence is still on")
+	}
+}

@@ -52,8 +52,9 @@ type Doctor struct {
 type Report struct {
 	Files    []string  `json:"files"`
 	Hooks    int       `json:"hooks"`
-	Guarded  []string  `json:"guarded"` // the agents in which Pawl is in force
-	Fence    string    `json:"fence"`   // the mechanisms that held in the self-test; empty if the fence is off
+	Guarded  []string  `json:"guarded"`          // the agents in which Pawl is in force
+	Fence    string    `json:"fence"`            // the mechanisms that held in the self-test; empty if the fence is off
+	Fenced   []string  `json:"fenced,omitempty"` // the agents whose commands it holds
 	Trials   []Trial   `json:"trials,omitempty"`
 	Findings []Finding `json:"findings"`
 }
@@ -85,7 +86,7 @@ func (d *Doctor) Examine(ctx context.Context, run bool) *Report {
 		r.Trials = e.try(ctx)
 	}
 	r.Guarded = e.checkPawl(ctx)
-	r.Fence = e.checkFence(ctx)
+	r.Fence, r.Fenced = e.checkFences(ctx)
 	r.Findings = e.findings
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
 		return cmp.Or(-cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line))

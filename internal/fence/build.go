@@ -51,9 +51,11 @@ type builder struct {
 
 func (b *builder) findProjects() {
 	home := b.Plan.Home
-	b.Projects = checkouts(resolve(b.Project), home)
-	if b.Projects == nil && b.Project != "" {
-		b.visited = append(b.visited, resolve(b.Project))
+	if b.Project != "" {
+		b.Projects = checkouts(resolve(b.Project), home)
+		if b.Projects == nil {
+			b.visited = append(b.visited, resolve(b.Project))
+		}
 	}
 	for _, dir := range b.Works {
 		if root := workRoot(dir, home); root != "" {

@@ -3,6 +3,7 @@ package guard
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 
 	"example.com/pawl/hook"
@@ -14,6 +15,8 @@ import (
 	"example.com/pawl/internal/policy"
 	"example.com/pawl/internal/tool"
 )
+
+const openCode = "opencode"
 
 // DefaultGrant returns the grant for a command that the guard has not judged.
 func (g *Guard) DefaultGrant() *fence.Grant {
@@ -33,9 +36,9 @@ func (x *exchange) isFenced() bool {
 	return x.Fences != nil && x.command() != "" && x.Fences(x.event.Client.Name)
 }
 
-// canTighten reports whether the tight fence can hold the event's call.
+// canTighten reports whether the tight fence can hold the event's call. In OpenCode it would spare no prompt.
 func (x *exchange) canTighten() bool {
-	return fence.CanTighten && !tool.Lookup(x.event.ToolName).Background && x.isFenced()
+	return fence.CanTighten && !tool.Lookup(x.event.ToolName).Background && x.isFenced() && x.event.Client.Name != openCode
 }
 
 func (x *exchange) fenceStore() fence.Store { return fence.OpenStore(x.State, x.event.SessionID) }
@@ -55,7 +58,7 @@ func (x *exchange) planFence() {
 		return
 	}
 	x.grant = needs.Default(x.Policy, d.Site, x.now)
-	needs.Add(x.grant, d.Report, d.Site)
+	needs.Add(x.grant, d.Report, d.Site, d.Verdict == hook.Ask)
 	if d.Verdict == hook.Allow && d.Clearance.Needs.TightFence {
 		if secret := needs.Secret(d.Report, d.Site.Home()); secret != "" {
 			d.Withdraw("It would need " + secret + ", beside unseen code that must have no secrets")
@@ -105,7 +108,7 @@ func (x *exchange) grantFence() {
 		store.Forget(x.command())
 	} else if d.Verdict != hook.Allow && x.grant.Mode == fence.Tight { // the approval has been withdrawn
 		x.grant.Mode = fence.Ordinary
-		needs.Add(x.grant, d.Report, d.Site)
+		needs.Add(x.grant, d.Report, d.Site, d.Verdict == hook.Ask)
 	}
 	err := store.Put(x.command(), x.grant)
 	switch {
@@ -207,7 +210,12 @@ func (x *exchange) closeFence() {
 	}
 }
 
-// FencesClaudeCode is [Config.Fences] for the hook, and for commands that answer as it would.
+// FencesAgent is [Config.Fences] for the hook.
+func (g *Guard) FencesAgent(client string) bool {
+	return g.FencesClaudeCode(client) || client == openCode && os.Getenv(fence.ShellVariable) != ""
+}
+
+// FencesClaudeCode is [Config.Fences] for commands that answer as the hook would in Claude Code.
 func (g *Guard) FencesClaudeCode(client string) bool {
 	return (client == "claude" || client == "") && fence.On(g.State)
 }

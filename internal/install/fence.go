@@ -18,8 +18,12 @@ const (
 
 // planFence puts the site's prefix in the file's environment, or takes the fence out if
 // it has none. A prefix that the person already has moves to a variable of its own, and back again.
-func (c *Change) planFence(data []byte, prefix *fence.Prefix) ([]byte, error) {
+func (c *Change) planFence(format Format, data []byte, prefix *fence.Prefix) ([]byte, error) {
 	if c.Scope == Project { // whether the fence works is a fact about one machine
+		return data, nil
+	}
+	c.togglesFence, c.fenced = true, prefix != nil
+	if _, isScript := format.(Script); isScript { // which looks for the shells that noteFence links
 		return data, nil
 	}
 	doc, err := parseDocument(data)
@@ -31,7 +35,6 @@ func (c *Change) planFence(data []byte, prefix *fence.Prefix) ([]byte, error) {
 	}
 	empties := c.receipt.Empties
 	old, installed := fence.PrefixIn(variablesOf(doc))
-	c.togglesFence, c.fenced = true, prefix != nil
 	if prefix == nil && !installed {
 		return data, nil
 	}
@@ -87,10 +90,15 @@ func setText(object container, key, text string) {
 
 // noteFence records whether the person has the fence on.
 func (c *Change) noteFence() error {
-	marker := fence.InstalledFile(c.site.State())
+	state, isScript := c.site.State(), IsScript(c.before) || IsScript(c.after)
+	marker := fence.InstalledFile(state)
 	switch {
 	case !c.togglesFence || c.Scope != User:
 		return nil
+	case isScript && c.fenced:
+		return fence.LinkShells(state, c.Program)
+	case isScript:
+		return fence.LinkShells(state, "")
 	case c.fenced:
 		return fence.WriteFile(marker, nil)
 	}

@@ -73,7 +73,8 @@ type Agent struct {
 	Format  Format
 	// Bundle returns the files that go with a registration, or nil.
 	Bundle func(Site, Scope) *Bundle
-	// Fenced is set if the agent starts its commands through a prefix that its file names.
+	// Fenced is set if the agent starts its commands through the launcher: as a prefix that its
+	// file names or, if that file is a [Script], as the shell that the script chooses.
 	Fenced bool
 	// Steps lists what only a person can do to bring a new registration into force.
 	Steps func(Scope) []string
@@ -147,7 +148,7 @@ func (a *Agent) Install(s Site, scope Scope, program string) (*Change, error) {
 		return nil, c.refuse(err)
 	}
 	if a.Fenced {
-		if c.after, err = c.planFence(c.after, s.Fence); err != nil {
+		if c.after, err = c.planFence(a.Format, c.after, s.Fence); err != nil {
 			return nil, c.refuse(err)
 		}
 	}
@@ -190,7 +191,7 @@ func (a *Agent) Uninstall(s Site, scope Scope) (*Change, error) {
 	}
 	c.after = c.before
 	if a.Fenced && !isBlank(c.before) {
-		if c.after, err = c.planFence(c.before, nil); err != nil {
+		if c.after, err = c.planFence(a.Format, c.before, nil); err != nil {
 			return nil, c.refuse(err)
 		}
 	}

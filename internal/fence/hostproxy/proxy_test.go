@@ -1,7 +1,10 @@
 package hostproxy
 
 import (
+	"bufio"
+	"bytes"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -10,6 +13,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"example.com/pawl/internal/fence"
 )
@@ -63,12 +67,99 @@ func TestProxy(t *testing.T) {
 	}
 }
 
+// through sends a request's first line to a proxy, and returns all of the answer.
+func through(t *testing.T, proxy net.Addr, line, after string) string {
+	t.Helper()
+	conn, err := net.Dial("tcp", proxy.String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	_ = conn.SetDeadline(time.Now().Add(time.Minute))
+	_, _ = io.WriteString(conn, line+" HTTP/1.1\r\nHost: a\r\nConnection: close\r\n\r\n")
+	answer := bufio.NewReader(conn)
+	status, _ := answer.ReadString('\n')
+	_, _ = io.WriteString(conn, after)
+	_ = conn.(*net.TCPConn).CloseWrite()
+	rest, _ := io.ReadAll(answer)
+	return status + string(rest)
+}
+
+func listen(t *testing.T) net.Listener {
+	t.Helper()
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { l.Close() })
+	return l
+}
+
+func TestServe(t *testing.T) {
+	// This server answers only once it has heard everything.
+	server, listener := listen(t), listen(t)
+	go func() {
+		if conn, err := server.Accept(); err == nil {
+			defer conn.Close()
+			text, _ := io.ReadAll(conn)
+			_, _ = io.WriteString(conn, "heard "+string(text))
+		}
+	}()
+	job := &fence.Job{Grant: fence.Grant{Mode: fence.Tight, Reaches: []string{server.Addr().String()}}}
+	input, keeper := io.Pipe()
+	var reports bytes.Buffer
+	ended := make(chan error)
+	go func() { ended <- Serve(listener, input, &reports) }()
+	_ = fence.Send(keeper, job.Encode())
+	for _, c := range [][2]string{
+		{"CONNECT " + server.Addr().String(), "heard all"}, {"GET /", "This is the proxy"},
+		{"CONNECT 127.0.0.1:1", "403"}, {"CONNECT 127.0.0.1:2", "403"},
+	} {
+		if got := through(t, listener.Addr(), c[0], map[string]string{"heard all": "all"}[c[1]]); !strings.Contains(got, c[1]) {
+			t.Errorf("%s: %s", c[0], got)
+		}
+	}
+	keeper.Close()
+	if err := <-ended; err != nil || strings.Count(reports.String(), "block") != 1 {
+		t.Errorf("%v, and the reports %q", err, &reports)
+	}
+	for input, want := range map[string]string{"": "EOF", "\x00\x00\x00\x01a": "another version"} {
+		if err := Serve(listener, strings.NewReader(input), &reports); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("with the job %q: %v", input, err)
+		}
+	}
+}
+
+func TestAnUpstreamThatFails(t *testing.T) {
+	refusing := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusTeapot) }))
+	defer refusing.Close()
+	mute := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+	defer mute.Close()
+	closed := listen(t)
+	closed.Close()
+	for upstream, want := range map[string]string{
+		refusing.URL: "it answered 418", mute.URL: "EOF", "http://" + closed.Addr().String(): "refused", "::": "missing protocol",
+		strings.Replace(refusing.URL, "http", "https", 1): "tls:",
+	} {
+		proxy := httptest.NewServer(&Proxy{Grant: &fence.Grant{}, Upstream: func(*http.Request) (*url.URL, error) { return url.Parse(upstream) }})
+		got := through(t, proxy.Listener.Addr(), "CONNECT "+closed.Addr().String(), "")
+		if proxy.Close(); !strings.Contains(got, "502") || !strings.Contains(got, want) {
+			t.Errorf("through %s: %s", upstream, got)
+		}
+	}
+	if defaultPort("http") != "80" || defaultPort("https") != "443" {
+		t.Error("a default port is wrong")
+	}
+}
+
 func TestRegistries(t *testing.T) {
 	home := t.TempDir()
 	for name, text := range map[string]string{
 		"app/services/api/go.mod": "", "app/node_modules/a/Cargo.toml": "", "app/a/b/c/Gemfile": "",
-		"app/.npmrc": "# registry=https://old.test\r\n@a:registry=https://u:p@npm.test:8443/x\r\nhomepage=https://home.test/registry\r\n",
-		".npmrc":     "registry=https://mine.test\n",
+		"app/.npmrc":          "# registry=https://old.test\r\n@a:registry=https://u:p@npm.test:8443/x\r\nhomepage=https://home.test/registry\r\n",
+		"app/.hidden/mix.exs": "", "app/pip.conf": "; index-url = https://old.test\nindex-url = https://pip.test\n",
+		"app/uv.toml": "url = 'https://uv.test'\n",
+		".npmrc":      "registry=https://mine.test\n",
 	} {
 		if err := fence.WriteFile(filepath.Join(home, name), []byte(text)); err != nil {
 			t.Fatal(err)
@@ -78,7 +169,7 @@ func TestRegistries(t *testing.T) {
 		t.Setenv(name, "")
 	}
 	t.Setenv("GOPROXY", "https://go.test,direct")
-	want := []string{"proxy.golang.org", "sum.golang.org", "go.test", "npm.test:8443", "mine.test"}
+	want := []string{"proxy.golang.org", "sum.golang.org", "go.test", "npm.test:8443", "pip.test", "uv.test", "mine.test"}
 	if got := Registries(filepath.Join(home, "app"), home); !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}

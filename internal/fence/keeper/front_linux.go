@@ -56,7 +56,9 @@ func run(job *fence.Job, mounts bool) (status syscall.WaitStatus, report fence.R
 	if err != nil {
 		return 0, report, err
 	}
-	_ = walls.send(keeper) // likewise
+	if walls.send(keeper) != nil {
+		_ = unix.Shutdown(int(keeper), unix.SHUT_WR) // so that it answers, if it has not yet
+	}
 	defer relay(signals, keeper)()
 
 	answer, err := fence.Receive(keeper)

@@ -19,7 +19,7 @@ import (
 // gives its prefix one argument, a script, where the hook gets the name of an agent.
 func Wanted(args []string, isAgent func(string) bool) bool {
 	switch {
-	case len(args) > 1 && strings.HasPrefix(args[1], fence.Flag), isScript(args):
+	case len(args) > 1 && strings.HasPrefix(args[1], fence.Flag), isScript(args), isShell(args):
 		return true
 	case len(args) != 2 || strings.HasPrefix(args[1], "-") || isAgent(args[1]):
 		return false
@@ -34,6 +34,9 @@ const cannotRun = 126
 // If the guard has left no grant for it, byDefault gives the one that every command gets.
 func Main(args []string, byDefault func(layout.Layout) *fence.Grant) {
 	serveFence(args)
+	if isShell(args) {
+		refuse(standIn(args, byDefault))
+	}
 	err := errors.New("its arguments are not those that `pawl install` writes")
 	prefix, ok := fence.ParseArgs(args[0], args[1:len(args)-1])
 	if len(args) == 2 && args[1] != fence.Flag {
@@ -67,7 +70,15 @@ func launch(prefix fence.Prefix, script string, byDefault func(layout.Layout) *f
 	case !fenced:
 		return replace([]string{"/bin/sh", "-c", script})
 	}
+	shell, err := shellFor(script)
+	if err != nil {
+		return err
+	}
+	return enclose(prefix, command, []string{shell, "-c", script}, byDefault)
+}
 
+// enclose runs a command line under the grant of the command in it. It returns only if it fails.
+func enclose(prefix fence.Prefix, command string, argv []string, byDefault func(layout.Layout) *fence.Grant) error {
 	l, err := layout.New("/")
 	if err != nil {
 		return err
@@ -78,8 +89,8 @@ func launch(prefix fence.Prefix, script string, byDefault func(layout.Layout) *f
 		return err
 	}
 	if grant == nil && prefix.Session == "" && store.Used(command) == nil {
-		if argv := personsCommand(command); argv != nil {
-			return replace(argv)
+		if typed := personsCommand(command); typed != nil {
+			return replace(typed)
 		}
 	}
 	if grant == nil {
@@ -90,14 +101,7 @@ func launch(prefix fence.Prefix, script string, byDefault func(layout.Layout) *f
 			grant.Mode = fence.Tight
 		}
 	}
-	shell, err := shellFor(script)
-	if err != nil {
-		return err
-	}
-	job := &fence.Job{
-		Grant: *grant, Argv: []string{shell, "-c", script},
-		Home: l.Home, State: l.State(), ReportFile: store.ReportFile(command),
-	}
+	job := &fence.Job{Grant: *grant, Argv: argv, Home: l.Home, State: l.State(), ReportFile: store.ReportFile(command)}
 	if job.Mode == fence.Off {
 		job.Store(fence.Report{Held: fence.HeldByNothing})
 		return replace(job.Argv)

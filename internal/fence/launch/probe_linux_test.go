@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"runtime"
 	"strconv"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -21,6 +23,10 @@ func probe(what string, args []string) {
 
 func attempt(what string, args []string) error {
 	switch what {
+	case "without": // a system call, which fails with an error from here on
+		return execWithout(args[0], args[1], args[2:])
+	case "kernel":
+		return askKernel()
 	case "truncate":
 		return unix.Truncate(args[0], 1)
 	case "rename":
@@ -77,4 +83,41 @@ func attempt(what string, args []string) error {
 		return err
 	}
 	return fmt.Errorf("no such probe")
+}
+
+// askKernel finds out whether there can be a fence, without the code that is being tested.
+func askKernel() error {
+	if abi, _, _ := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION); int(abi) < 3 {
+		return fmt.Errorf("the ABI is %d", int(abi))
+	}
+	return installFilter(unix.SECCOMP_FILTER_FLAG_NEW_LISTENER, allowCall)
+}
+
+var allowCall = unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW}
+
+func execWithout(call, errno string, argv []string) error {
+	number, _ := strconv.Atoi(call)
+	code, _ := strconv.Atoi(errno)
+	err := installFilter(0,
+		unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS},
+		unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JEQ, K: uint32(number), Jf: 1},
+		unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ERRNO | uint32(code)},
+		allowCall,
+	)
+	if err != nil {
+		return err
+	}
+	return unix.Exec(argv[0], argv, os.Environ())
+}
+
+func installFilter(flags uintptr, steps ...unix.SockFilter) error {
+	runtime.LockOSThread()
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return err
+	}
+	filter := unix.SockFprog{Len: uint16(len(steps)), Filter: &steps[0]}
+	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&filter))); errno != 0 {
+		return errno
+	}
+	return nil
 }

@@ -15,7 +15,7 @@ func isScript(args []string) bool {
 // serveFence ends or replaces the process if it is a part of a fence that has been started.
 func serveFence(args []string) {
 	switch {
-	case args[1] == keeper.Flag && len(args) > 2:
+	case len(args) > 2 && args[1] == keeper.Flag:
 		os.Exit(keeper.Main(args[2:]))
 	case isScript(args):
 		refuse(keeper.RunScript(args[2]))

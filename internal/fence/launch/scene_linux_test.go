@@ -69,13 +69,7 @@ var sceneFiles = map[string]string{
 // kinds are tried.
 func eachTier(t *testing.T, test func(*testing.T, func(*testing.T) *scene)) {
 	t.Parallel()
-	if _, report := newScene(t, "", true).run(nil, "true"); !report.HeldBy(fence.HeldBySeccomp) {
-		t.Skip("there is no Landlock here, or this process has a supervisor already")
-	}
-	cache, err := os.UserCacheDir()
-	if err != nil || os.MkdirAll(cache, 0o700) != nil {
-		cache = ""
-	}
+	cache := needFence(t)
 	for name, tier := range map[string]struct {
 		parent   string
 		noMounts bool
@@ -84,6 +78,17 @@ func eachTier(t *testing.T, test func(*testing.T, func(*testing.T) *scene)) {
 			test(t, func(t *testing.T) *scene { return newScene(t, tier.parent, tier.noMounts) })
 		})
 	}
+}
+
+// needFence skips a test where there can be no whole fence. It returns a folder for homes that is not temporary, if there is one.
+func needFence(t *testing.T) (parent string) {
+	if why, err := exec.CommandContext(t.Context(), os.Args[0], "probe", "kernel").Output(); err != nil {
+		t.Skipf("there is no Landlock here, or this process has a supervisor already: %s", why)
+	}
+	if cache, err := os.UserCacheDir(); err == nil && os.MkdirAll(cache, 0o700) == nil {
+		return cache
+	}
+	return ""
 }
 
 func newScene(t *testing.T, parent string, noMounts bool) *scene {

@@ -19,6 +19,14 @@ func FuzzAgentsCommand(f *testing.F) {
 	})
 }
 
+func TestBackslashesInAWord(t *testing.T) {
+	for text, want := range map[string]string{`"a\b" c`: `a\b`, `a\`: `a\`, `a\ b c`: "a b", `'a\' b`: `a\`} {
+		if got, _ := firstWord(text); got != want {
+			t.Errorf("%s gave %s", text, got)
+		}
+	}
+}
+
 func TestAScriptOfAnotherShape(t *testing.T) {
 	for role, want := range map[string]bool{"claude-code_agent": true, "claude-code_harness": false} {
 		t.Setenv("AI_AGENT", role)
@@ -39,6 +47,12 @@ func TestWanted(t *testing.T) {
 			if got := Wanted([]string{"/hook", arg}, isAgent); got != want {
 				t.Errorf("%q with the prefix %q: %v", arg, prefix, got)
 			}
+		}
+	}
+	for shell, want := range map[string]bool{"/bin/sh": true, "": false} {
+		t.Setenv("PAWL_FENCE_SHELL", shell)
+		if Wanted([]string{"/hook", "-c", "a"}, isAgent) != want || Wanted([]string{"/hook", "codex"}, isAgent) {
+			t.Errorf("in the place of the shell %q: want %v", shell, want)
 		}
 	}
 	if Wanted([]string{"/hook"}, isAgent) || Wanted([]string{"/hook", "a b", "c"}, isAgent) {

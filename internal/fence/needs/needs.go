@@ -2,6 +2,7 @@
 package needs
 
 import (
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -25,9 +26,9 @@ const (
 // maxPaths bounds each list of a grant. Past it, paths give way to their folders.
 const maxPaths = 200
 
-// Add widens a grant by all that a command is seen to do.
-func Add(g *fence.Grant, report effect.Report, at *site.Site) {
-	n := needs{Grant: g, site: at, report: report}
+// Add widens a grant by all that a command is seen to do. If asked is set, it runs only if a person agrees.
+func Add(g *fence.Grant, report effect.Report, at *site.Site, asked bool) {
+	n := needs{Grant: g, site: at, report: report, asked: asked}
 	for i := range report.Effects {
 		switch e := &report.Effects[i]; {
 		case e.Inert || e.Remote != "" || e.Command != nil && e.Command.Remote != "":
@@ -63,6 +64,7 @@ type needs struct {
 	*fence.Grant
 	site   *site.Site
 	report effect.Report
+	asked  bool
 
 	escalates, systemWide bool
 	builds                bool // some command is a known build tool, installer or test runner
@@ -83,10 +85,21 @@ func (n *needs) inProject(p string) bool {
 // holds credentials, as the home does for a search, opens none of them.
 func (n *needs) addRead(e *effect.Effect) {
 	stopsReads := slices.ContainsFunc(n.Stops, func(s fence.Stop) bool { return s.Action == fence.Read })
-	worthIt := e.Secret && !n.inProject(e.Path) || stopsReads && !e.Recursive
+	// Rules may stop what is in a folder, and the judgement of a search did not look there.
+	worthIt := stopsReads && !e.Recursive && (n.asked || !isFolder(e.Path))
+	if e.Secret && !n.inProject(e.Path) {
+		// What a script's file says, nobody has seen who lets `node report.js` run.
+		inFile := e.InScript || e.Command != nil && e.Command.InScript
+		worthIt = n.asked || !inFile
+	}
 	if e.Path != "" && e.Known() && worthIt && len(n.Shows) < maxPaths {
 		add(&n.Shows, effect.QuoteGlob(e.Path))
 	}
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func (n *needs) addChange(e *effect.Effect) {

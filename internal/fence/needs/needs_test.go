@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/pawl/hook"
 	"example.com/pawl/internal/effect/scene"
 	"example.com/pawl/internal/fence"
 	"example.com/pawl/internal/policy"
@@ -31,7 +32,7 @@ func checker(t *testing.T, text string) (home string, check func(command, want s
 		call.Dir = s.Project
 		d := p.Decide(t.Context(), call, policy.Env{World: &world.Local{HomeDir: s.Home, ProjectDir: s.Project}, Now: time.Now()})
 		g := Default(p, d.Site, time.Now())
-		Add(g, d.Report, d.Site)
+		Add(g, d.Report, d.Site, d.Verdict == hook.Ask)
 		got := strings.ReplaceAll(fieldsOf(g)+"needs "+Secret(d.Report, s.Home), s.Home, "~")
 		for part := range strings.SplitSeq(want, "|") {
 			if text, absent := strings.CutPrefix(part, "!"); strings.Contains(got, text) == absent {
@@ -107,6 +108,84 @@ func TestGrants(t *testing.T) {
 	}
 }
 
+func TestGrantsForLessCommonCommands(t *testing.T) {
+	home, check := checker(t, "")
+	scene.Write(t, home, map[string]string{"code/lib/.git/config": "[commit]\n gpgsign = true"})
+	t.Setenv("KUBECONFIG", "relative")
+	var many string
+	for i := range maxPaths + 1 {
+		many += fmt.Sprintf(" ~/Documents/%d", i)
+	}
+	for command, want := range map[string]string{
+		"cd src; echo a > /dev/null; env":          "Mode=looking",
+		"LD_PRELOAD=./a ls":                        "!Mode",
+		"cd src && ls; cd docs":                    "!Unchecked|!Watched",
+		"echo a > /dev/stderr; echo a > /dev/sda1": "Changes=[/dev/sda1]",
+		`curl "https://$A/b"; cat ~/.aws/"$A"`:     "!Reaches|!Shows",
+		`touch ~/Documents/"$A"/../../b`:           "!Trees",
+		"touch" + many:                             "Trees=[~/Documents]",
+		"tool" + many:                              "Documents/199]|!Documents/200",
+		"chmod -R 700 ~/Documents":                 "Trees=[~/Documents]",
+		`cd "$A" && tool`:                          "!Works",
+		"cd docs && make -C ~/code/lib":            "Works=[~/code/lib]",
+		`tool '~/a' ~/b=c ~/code/app/d ~/"$E"`:     "Names=[~/a ~/b=c] ",
+		"cd ../lib && tool a":                      "Names=[~/code/lib/a]",
+		`"$A"`:                                     "!Online",
+		`eval "$(curl https://a.test)"`:            "!Online",
+		"ssh host.test tool":                       "Online|!Works|!Unchecked",
+		"python3 -m pytest":                        "!Watched",
+		"./gradlew build; ./mvnw test":             "!Watched|{[gradlew|{[mvnw",
+		"/usr/bin/aws s3 ls; /bin/ssh a; /sbin/gh pr list; /opt/a/kubectl get pods": "{[aws]|{[ssh]|{[gh |{[kubectl ",
+		"kubectl get pods": "!relative",
+		"./build/git switch spike; ./build/pre-commit install": "!checkout|!Trees",
+		"git lfs install":                            "Trees=[~/code/app/.git/hooks]|.gitconfig",
+		"cd / && pre-commit install":                 "!Trees",
+		"git push ../absent; git -C \"$A\" push":     "!objects",
+		"git fetch ../other-repo; git config --list": "!objects|!.gitconfig",
+		"tool && git tag -s v1":                      "needs a key",
+		"cd ../lib && git commit -m a":               "needs a key",
+		"tool && git commit -s -m a":                 "!needs a",
+		"sudo-absent; ./build/mount":                 "!Mode",
+	} {
+		check(command, want)
+	}
+}
+
+// Only a program in a folder of the system may do without the fence.
+func TestSystemPrograms(t *testing.T) {
+	home, check := checker(t, "")
+	if _, err := os.Stat("/usr/bin/su"); err != nil {
+		t.Skip("there is no su here")
+	}
+	check("su -c a; ./build/su", "Mode=off")
+	check("mount; ./build/mount", "!Mode")
+	check("mount; git add a", "!Mode")
+	path := os.Getenv("PATH")
+	for _, name := range []string{"su", "mount"} {
+		if err := os.WriteFile(home+"/"+name, nil, 0o700); err != nil {
+			t.Fatal(err)
+		}
+		t.Setenv("PATH", home+":"+path)
+		check(name+" a b", "!Mode")
+	}
+	check("pkexec a", "!Mode=looking")
+}
+
+func TestAScriptGetsCredentialsOnlyIfAPersonIsAsked(t *testing.T) {
+	home, check := checker(t, `rule = [{ id = "a", verdict = "ask", runs = "ship" }]`)
+	const node = `require("fs").readFileSync(require("os").homedir() + "/.aws/credentials")`
+	scene.Write(t, home, map[string]string{
+		"code/app/a.js": node, "code/app/a.sh": "wc -c < ~/.aws/credentials; wc -c ~/.aws/credentials",
+		"code/app/a.py":         "#!/usr/bin/env python3\nimport os\nopen(os.path.expanduser('~/.aws/credentials')).read()",
+		"code/app/package.json": `{"scripts": {"a": "node a.js"}}`,
+	})
+	for _, command := range []string{"node a.js", "npm run a", "sh a.sh", "./a.py"} {
+		check(command, "!Shows")
+		check(command+"; ship", "Shows=[~/.aws/credentials]")
+	}
+	check("node -e '"+node+"'", "Shows=[~/.aws/credentials]")
+}
+
 func TestInstalls(t *testing.T) {
 	home, check := checker(t, "")
 	for command, want := range map[string]string{
@@ -126,6 +205,15 @@ func TestInstalls(t *testing.T) {
 	} {
 		check(command, "!Installs")
 	}
+	scene.Write(t, home, map[string]string{
+		"code/app/package.json": `{"scripts": {"prepare": "sh -c 'tool > ~/log'", "a": "npm ci"}}`,
+	})
+	check("npm install < README.md --offline", "Installs")
+	check("npm run a", "!Installs")
+	check(`npm install > "$A"`, "!Installs")
+	t.Setenv("NPM_CONFIG_CACHE", "/srv/c")
+	check("npm ci", "Installs=[~/code/app /srv/c]")
+	os.Unsetenv("NPM_CONFIG_CACHE")
 	scene.Write(t, home, map[string]string{".npmrc": "\ufeffcache = \"~/disk\"\r\n"})
 	check("npm ci", "Installs=[~/code/app ~/disk]")
 	scene.Write(t, home, map[string]string{"code/app/.npmrc": "script-shell=bash\n"})
@@ -140,7 +228,7 @@ func TestPolicy(t *testing.T) {
 rule = [
   { id = "a", verdict = "deny", writes = ["docs/**", "*.sql", "~/x", "/generated"], except = "docs/api" },
   { id = "b", verdict = "ask", reads = "customers", tool = "Bash" },
-  { id = "c", verdict = "deny", connects = ["*.test:22", "POST post.test", "path.test/a"], except = "GET ok.test/a" },
+  { id = "c", verdict = "deny", connects = ["*.test:22", "POST post.test", "path.test/a", "all.test/**"], except = "GET ok.test/a" },
   { id = "watches", verdict = "watch", writes = "a" },
   { id = "allows", verdict = "allow", writes = "a" },
   { id = "when", verdict = "deny", writes = "a", when = "effect.creates" },
@@ -161,6 +249,7 @@ hosts = "a.test"
 `)
 	check("git status; cat README.md",
 		"Stops=[{a write [./docs/** ./**/*.sql ~/x /generated ./generated] [./docs/api ./docs/new] true} "+
-			"{b read [./**/customers] [] false} {c connect [[*.test]:22] [ok.test fine.test] true}] "+
+			"{b read [./**/customers] [] false} {c connect [[*.test]:22 all.test] [ok.test fine.test] true}] "+
 			"Readable=[~/.aws] Writable=[~/code/lib] Hosts=[a.test]|{[git] [.] inspection}|Shows=[~/code/app/README.md]")
+	check("grep -r a docs", "!Shows")
 }

@@ -122,6 +122,15 @@ func TestWhatLiesBelow(t *testing.T) {
 	}
 }
 
+func TestOddGlobs(t *testing.T) {
+	tree := compile(t, Rule{Paths: []string{"/a/x", "/*/x", "/a/*", `/b/\*`, "/b/*/y", "/c}{d,e}", "/f/**/**/g", "~/**"}, Allow: true},
+		Rule{Paths: []string{"/a/z"}, Fold: true})
+	wantAllowed(t, tree, map[string]bool{"/b/*": true, "/b/c": false, "/b/c/y": true, "/c}e": true, "/f/g": true, "/h": true})
+	if names := tree.At("/a").Names(); !slices.Equal(names, []string{"x"}) {
+		t.Errorf("/a names %q", names)
+	}
+}
+
 func TestALinkCarriesOnlyProtection(t *testing.T) {
 	tree := compile(t,
 		Rule{Paths: []string{"/open", "/l"}, Allow: true},
@@ -131,7 +140,9 @@ func TestALinkCarriesOnlyProtection(t *testing.T) {
 	for _, name := range []string{"file", "dir", "lifted", "keys", "free"} {
 		tree.Link(tree.At("/l/"+name), "/open/"+name)
 	}
-	tree.Link(tree.At("/l/plain"), "/shut")
+	if tree.Link(tree.At("/l/plain"), "/shut") {
+		t.Error("something has carried over")
+	}
 	wantAllowed(t, tree, map[string]bool{
 		"/open/file": false, "/open/dir": true, "/open/dir/key": false, "/open/lifted": true, "/shut": false,
 		"/open/keys/id": false, "/open/keys/pub": true, "/open/free": true,

@@ -12,8 +12,8 @@ import (
 )
 
 func TestExpressionsMeanWhatGlobsDo(t *testing.T) {
-	paths := strings.Fields(`/a /a/b /A/b /ab /a.b /axb /a/x/y/b /a/b/c /a* /b/a /c`)
-	for glob := range strings.FieldsSeq(`/a /a/** /a/**/b /**/b /a* /a?b /a.b /a\* /[ab] /[!a] /*/b`) {
+	paths := strings.Fields(`/a /a/b /A/b /ab /a.b /axb /a/x/y/b /a/b/c /a* /b/a /c /a? /a[ /a\ /1 /é`)
+	for glob := range strings.FieldsSeq(`/a /a/** /a/**/b /**/b /a* /a?b /a.b /a\* /[ab] /[!a] /*/b /a\? /a\[ /a\\ /1 /é`) {
 		// No list that folds has a class.
 		for _, fold := range []bool{false, !strings.Contains(glob, "[")} {
 			tree, err := pathrule.Compile(pathrule.Roots{}, []pathrule.Rule{{Paths: []string{glob}, Fold: fold, Allow: true}})
@@ -27,6 +27,16 @@ func TestExpressionsMeanWhatGlobsDo(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestOnlyFoldersOfPathsThatExistArePinned(t *testing.T) {
+	reads := []pathrule.Rule{{Paths: []string{"/pawl-absent/a", "/*/a"}, Why: "secret"}, {Paths: []string{"/dev/null"}}, {Paths: []string{"/a"}, Fold: true}}
+	if profile, _ := Profile(&fence.Plan{Reads: reads}); strings.Contains(profile, "unlink") || !strings.Contains(profile, "^/[aA]") {
+		t.Error(profile)
+	}
+	if _, err := Profile(&fence.Plan{Reads: []pathrule.Rule{{Paths: []string{strings.Repeat("{a,b}", 11)}}}}); err == nil {
+		t.Error("a pattern for too many paths was worded")
 	}
 }
 

@@ -1,13 +1,19 @@
 // @ts-check
 // Pawl's plugin for OpenCode. `pawl install opencode` writes this file and
 // `pawl uninstall opencode` removes it. It only relays: pawl-hook decides.
-// Revision: 2
+// Revision: 3
 import { spawn } from "node:child_process";
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, join } from "node:path";
 
 const PROGRAM = "pawl-hook";
 
 // Longer than the hook's own deadline for a tool call.
 const TOOL_TIMEOUT_MS = 10_000;
+
+// While the fence is on, this folder holds a link to pawl-hook under the name of each shell.
+const SHELLS = join(homedir(), ".local/state/pawl/fence/shells");
 
 /**
  * @typedef {{deny?: string, args?: object, output?: string, context?: string, notice?: string, halt?: string}} Reply
@@ -18,12 +24,13 @@ const TOOL_TIMEOUT_MS = 10_000;
 /**
  * Runs the hook once. It rejects unless the hook gave a proper answer.
  * @param {object} payload
+ * @param {Record<string, string>} variables
  * @param {number} [timeout]
  * @returns {Promise<Reply>}
  */
-function runHook(payload, timeout) {
+function runHook(payload, variables, timeout) {
   return new Promise((resolve, reject) => {
-    const child = spawn(PROGRAM, ["opencode"], { timeout });
+    const child = spawn(PROGRAM, ["opencode"], { timeout, env: { ...process.env, ...variables } });
     let stdout = "";
     let stderr = "";
     child.stdout.setEncoding("utf8").on("data", (text) => {
@@ -67,6 +74,8 @@ function amend(result, replacement, context) {
 export const Pawl = async ({ client, directory }) => {
   /** @type {string[]} */
   let servers = [];
+  /** @type {Record<string, string>} Names the shell that the fence stands in for, if it does. */
+  const fence = {};
   /** @type {Map<string, string>} The session that a subagent's belongs to. */
   const roots = new Map();
   /** @type {Map<string, Promise<Reply>>} The hook's answer to each session's start. */
@@ -86,7 +95,7 @@ export const Pawl = async ({ client, directory }) => {
   /** @type {(event: string, input: Input, output?: object, timeout?: number) => Promise<Reply>} */
   const ask = async (event, input, output, timeout) => {
     const root = roots.get(input.sessionID);
-    const reply = await runHook({ event, directory, servers, root, input, output }, timeout);
+    const reply = await runHook({ event, directory, servers, root, input, output }, fence, timeout);
     if (reply.notice) tell(reply.notice);
     // Not awaited: the session ends only once this hook has returned.
     if (reply.halt) client.session.abort({ path: { id: root ?? input.sessionID } }).catch(() => {});
@@ -145,6 +154,19 @@ export const Pawl = async ({ client, directory }) => {
   return {
     config: async (config) => {
       servers = Object.keys(config.mcp ?? {});
+      const settings = /** @type {{shell?: string}} */ (config);
+      const chosen = settings.shell || process.env.SHELL || "bash";
+      const shell = /(^|\/)(fish|nu)$/.test(chosen) ? "bash" : chosen; // as OpenCode does for its tool
+      const link = join(SHELLS, basename(shell));
+      if (link === shell || !existsSync(link)) return;
+      settings.shell = link;
+      fence.PAWL_FENCE_SHELL = chosen;
+    },
+
+    "shell.env": async ({ sessionID, callID }, { env }) => {
+      Object.assign(env, fence);
+      const judged = sessionID && callID && running.has(callID);
+      if (judged && fence.PAWL_FENCE_SHELL) env.PAWL_FENCE_SESSION = roots.get(sessionID) ?? sessionID;
     },
 
     "tool.execute.before": async (input, output) => {

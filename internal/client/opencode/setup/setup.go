@@ -27,5 +27,6 @@ func Agent() *install.Agent {
 			}
 		},
 		Format: install.Script(plugin),
+		Fenced: true,
 	}
 }
