@@ -144,17 +144,27 @@ func TestSettingsChangedInARunningSession(t *testing.T) {
 			change := harness.Refund("A1", 750)
 			change.Before = func() {
 				// Nothing but its report of an edit shows that the client has begun to watch.
-				var edited time.Time
-				m.Await("the client watches", func() bool {
-					if time.Since(edited) > 3*time.Second { // it waits for a file to settle
-						edited = time.Now()
-						m.Write(local, fmt.Sprintf(`{"env": {"EDITED": "%d"}}`, edited.Unix()))
-					}
-					return logged(`"kind":"config_change"`)
-				})
-				if tt.change(m, local); tt.want == "refund-cap" {
-					m.Await("the change is refused", func() bool { return logged("self.config-change") })
+				repeat := func(edit func(), until string) {
+					var edited time.Time
+					m.Await(until, func() bool {
+						if logged(until) {
+							return true
+						}
+						if time.Since(edited) > 3*time.Second { // it waits for a file to settle
+							edited = time.Now()
+							edit()
+						}
+						return false
+					})
 				}
+				// A harmful edit must not follow one that is accepted, which has the client read the files again.
+				if tt.want == "refund-cap" {
+					repeat(func() { tt.change(m, local) }, "self.config-change")
+					return
+				}
+				harmless := func() { m.Write(local, fmt.Sprintf(`{"env": {"EDITED": "%d"}}`, time.Now().Unix())) }
+				repeat(harmless, `"kind":"config_change"`)
+				tt.change(m, local)
 			}
 			// Nor does the client say when it has acted on an edit, so the model keeps trying.
 			s := session(change)

@@ -31,7 +31,8 @@ func (r *Record) Subject() string {
 // Subject returns what stands for a tool's input in a list: the command, the
 // path or the like, and otherwise all of it.
 func Subject(input jsonvalue.Value) string {
-	for _, key := range [...]string{"command", "file_path", "notebook_path", "pattern", "url", "query", "prompt", "patch"} {
+	keys := [...]string{"command", "file_path", "notebook_path", "pattern", "url", "query", "prompt", "patch"}
+	for _, key := range keys {
 		if text := input.Get(key).Str(); text != "" {
 			return text
 		}

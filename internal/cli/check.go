@@ -121,7 +121,8 @@ type checkRule struct {
 
 func newCheckReport(g *guard.Guard, outcome *guard.Outcome) checkReport {
 	d := &outcome.Decision
-	r := checkReport{Verdict: outcome.Verdict, Reason: outcome.Reason, Exception: g.Redactor.Text(g.Policy.Exception(d, g.Now()))}
+	r := checkReport{Verdict: outcome.Verdict, Reason: outcome.Reason}
+	r.Exception = g.Redactor.Text(g.Policy.Exception(d, g.Now()))
 	if outcome.Verdict == hook.Pass {
 		r.NotApproved = g.Redactor.Text(d.Clearance.Obstacle)
 	}
@@ -172,7 +173,8 @@ func (a *app) printCheck(r checkReport) error {
 		a.printf("No rule matches.\n")
 	}
 	for _, rule := range r.Rules {
-		a.printf("  %s %s %s\n", term.Verdict(rule.Verdict), term.Safe(rule.ID), term.Faint("("+term.Safe(rule.Source)+")"))
+		a.printf("  %s %s %s\n", term.Verdict(rule.Verdict), term.Safe(rule.ID),
+			term.Faint("("+term.Safe(rule.Source)+")"))
 		if rule.Message != "" {
 			a.printProse("    ", rule.Message)
 		}

@@ -127,7 +127,8 @@ func (a *app) printExamination(d *doctor.Doctor, r *doctor.Report) error {
 		a.printf("Pawl guards no agent here.\n")
 	}
 	if r.Fence != "" {
-		a.printf("The fence holds %s's shell commands, with %s.\n", strings.Join(r.Fenced, "'s and "), fence.Mechanisms(r.Fence))
+		a.printf("The fence holds %s's shell commands, with %s.\n", strings.Join(r.Fenced, "'s and "),
+			fence.Mechanisms(r.Fence))
 	}
 	if slices.ContainsFunc(r.Findings, func(f doctor.Finding) bool { return f.Fixable }) {
 		a.printf("`pawl doctor --fix` mends those marked fixable.\n")

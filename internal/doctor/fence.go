@@ -50,7 +50,8 @@ func judgeFence(path string, on bool, failure error) (f Finding, ok bool) {
 		f.Message, f.Remedy = "the fence is off", "run `pawl install` to turn it on"
 	case failure != nil:
 		f.Severity, f.Message = Fault, "the fence is on, and fails its self-test: "+failure.Error()
-		f.Cost, f.Remedy = "shell commands are refused", "run `pawl install` again, which leaves the fence off if it fails"
+		f.Cost = "shell commands are refused"
+		f.Remedy = "run `pawl install` again, which leaves the fence off if it fails"
 	}
 	return f, f.Message == ""
 }

@@ -17,12 +17,13 @@ import (
 // reads the records of the minutes before and after them.
 func (db *DB) Count(ctx context.Context, q audit.Query, by audit.Grouping) ([]audit.Tally, error) {
 	var (
-		r                audit.Record
-		verdict, remarks string
-		count, approved  int64
-		tallies          []audit.Tally
+		r               audit.Record
+		verdict         string
+		rules, remarks  string // as JSON
+		count, approved int64
+		tallies         []audit.Tally
 	)
-	columns, targets := "kind, verdict, rules, remarks", []any{&r.Kind, &verdict, &r.Rules, &remarks}
+	columns, targets := "kind, verdict, rules, remarks", []any{&r.Kind, &verdict, &rules, &remarks}
 	if by == audit.ByOrigin || by == audit.BySession {
 		columns += ", agent, project, person, machine"
 		targets = append(targets, &r.Agent, &r.Project, &r.Person, &r.Machine)
@@ -36,20 +37,22 @@ func (db *DB) Count(ctx context.Context, q audit.Query, by audit.Grouping) ([]au
 		groups += ", hour"
 	}
 
+	ruleLists, remarkLists := decoded[[]string]{}, decoded[audit.Remarks]{}
 	var s statement
 	sql := fmt.Sprintf(`select %s, sum(count)::bigint, sum(approved)::bigint, max(last) from (%s) parts group by %s`,
 		columns, strings.Join(s.parts(q, columns, by == audit.BySession), " union all "), groups)
 	rows, _ := db.readers.Query(ctx, sql, s.args()...) // rows holds the error
 	_, err := pgx.ForEachRow(rows, append(targets, &count, &approved, &r.Time), func() error {
 		common := r
-		common.Time, r.Rules = r.Time.UTC(), nil // or the next row would overwrite them
+		common.Time = r.Time.UTC()
 		if err := common.Verdict.UnmarshalText([]byte(cmp.Or(verdict, "pass"))); err != nil {
 			return err
 		}
-		if remarks != "" {
-			if err := json.Unmarshal([]byte(remarks), &common.Remarks); err != nil {
-				return err
-			}
+		var rulesErr, remarksErr error
+		common.Rules, rulesErr = ruleLists.decode(rules)
+		common.Remarks, remarksErr = remarkLists.decode(cmp.Or(remarks, "{}"))
+		if err := cmp.Or(rulesErr, remarksErr); err != nil {
+			return err
 		}
 		if count > approved && q.MatchesOutcome(&common) {
 			tallies = append(tallies, audit.Tally{Record: &common, Count: count - approved})
@@ -64,6 +67,19 @@ func (db *DB) Count(ctx context.Context, q audit.Query, by audit.Grouping) ([]au
 		return nil
 	})
 	return tallies, err
+}
+
+// decoded holds values by their JSON, which tens of thousands of rows may share.
+type decoded[T any] map[string]T
+
+func (d decoded[T]) decode(text string) (T, error) {
+	if value, known := d[text]; known {
+		return value, nil
+	}
+	var value T
+	err := json.Unmarshal([]byte(text), &value)
+	d[text] = value
+	return value, err
 }
 
 // parts returns selects that between them count each record of a query once.
