@@ -148,3 +148,104 @@ func TestAFileThatCannotBeWritten(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryByteOfAValueIsKept(t *testing.T) {
+	for _, value := range []string{"a b", `"`, `\`, `\n`, "\n", "\xff", "\x7f"} {
+		for _, mode := range []Mode{Ordinary, Looking, Off} {
+			job := &Job{Argv: []string{value}, Grant: Grant{Mode: mode}}
+			got, err := DecodeJob(job.Encode())
+			wantSame(t, []any{job, nil}, []any{got, err})
+		}
+	}
+	for _, text := range []string{
+		lastLine, firstLine + `other "a" "" "b" "c" "d"` + "\n" + lastLine,
+		firstLine + "loan \"a\"\nother \"b\"\n" + lastLine, firstLine + `works "` + strings.Repeat("a", maxText) + "\"\n" + lastLine,
+	} {
+		_, jobErr := DecodeJob([]byte(text))
+		if _, reportErr := DecodeReport([]byte(text)); jobErr == nil || reportErr == nil {
+			t.Errorf("%.60q was read", text)
+		}
+	}
+	if _, err := Receive(strings.NewReader("\x00")); err == nil {
+		t.Error("a message without a header was read")
+	}
+}
+
+func TestOnlyATightGrantTightensOthers(t *testing.T) {
+	store := OpenStore(t.TempDir(), "s")
+	wantSame(t, nil, store.Put("other", &Grant{}))
+	wantSame(t, []any{false, (*Grant)(nil)}, []any{store.Tightened("c"), store.Used("c")})
+	wantSame(t, nil, store.Put("other", &Grant{Mode: Tight}))
+	wantSame(t, true, store.Tightened("c"))
+
+	wantSame(t, nil, WriteFile(store.file("damaged", waiting), []byte("a")))
+	wantSame(t, nil, WriteFile(store.ReportFile("damaged"), []byte(firstLine+"held \"a\"\nother \"b\"\n"+lastLine)))
+	_, err := store.Take("damaged")
+	wantSame(t, []any{true, Report{}}, []any{err != nil, store.Report("damaged")})
+}
+
+func TestTheScopeOfABlock(t *testing.T) {
+	home := scratchHome(t, ".aws/credentials", "app/a", "lib/.env", "lib/a")
+	complaints := []string{home + "/.aws/credentials", home + "/lib/.env", home + "/notes", home + "/app/a"}
+	var got []string
+	for _, b := range planAt(t, home, Grant{}).Diagnose(complaints, home, true) {
+		got = append(got, strings.TrimPrefix(b.Scope, home)+": "+b.Why)
+	}
+	wantSame(t, []string{"/.aws: it holds credentials", "/lib/.env: it holds credentials", "/notes: it is outside the project"}, got)
+
+	var r Report
+	first, sealed := Block{Scope: "a", Why: "so"}, Block{Scope: "b", Why: "other", Sealed: true}
+	wantSame(t, []bool{true, false, true}, []bool{r.Add(first), r.Add(first), r.Add(sealed)})
+
+	stops := []Stop{{Action: Write, Globs: []string{"*"}}, {ID: "r", Action: Connect, Globs: []string{"a.test"}}}
+	g := Grant{Mode: Tight, Policy: Policy{Stops: stops, Hosts: []string{"b.test"}}}
+	stopped, _ := g.BlocksHost("a.test", "80", nil)
+	_, blocked := g.BlocksHost("b.test", "80", nil)
+	wantSame(t, []any{"the rule r stops that", false}, []any{stopped.Why, blocked})
+}
+
+func TestWhatIsOpenedBesideWhatIsSeen(t *testing.T) {
+	home := scratchHome(t, "out/old", "notes/a", "lib/go.mod", "lib/.env", "lib/src/a", ".bashrc")
+	adds := func(g Grant) (globs []string) {
+		for _, r := range planAt(t, home, g).Writes {
+			if r.OnlyNew {
+				globs = append(globs, strings.ReplaceAll(strings.Join(r.Paths, " "), quote(home), "~"))
+			}
+		}
+		return globs
+	}
+	for want, g := range map[string]Grant{
+		"":            {Trees: []string{quote(home) + "/out/*.md"}},
+		"~/*":         {Project: home},
+		"~/out/*":     {Trees: []string{quote(home) + "/out/new/deep"}},
+		"~/notes/*":   {Works: []string{home + "/notes"}},
+		"/*":          {Names: []string{"/pawl-absent/a"}},
+		"~/lib/src/*": {Changes: []string{home + "/lib/src"}},
+	} {
+		wantSame(t, []string{want}, adds(g))
+	}
+	planAt(t, home, Grant{Works: []string{home + "/lib/src"}}).want(Write, "lib/go.mod")
+	planAt(t, home, Grant{Handed: []string{home + "/notes"}}).want(Write, "!notes/a")
+	planAt(t, home, Grant{Handed: []string{home + "/lib/src"}}).want(Write, "lib/go.mod !lib/.env")
+	planAt(t, home, Grant{Trees: []string{"~"}, Removes: []string{home, home + "/app"}}).want(Write, "!notes/a !app/pawl.toml")
+	planAt(t, home, Grant{Trees: []string{"~/.config"}}).want(Write, "!.config/git/config")
+	planAt(t, home, Grant{Changes: []string{home + "/.bashrc", home + "/out"}}).want(Write, ".bashrc out !out/old")
+
+	for _, name := range []string{"SSH_AUTH_SOCK", "DOCKER_HOST"} {
+		t.Setenv(name, "relative")
+	}
+	t.Setenv("TMPDIR", home)
+	tight := planAt(t, home, Grant{Mode: Tight})
+	tight.want(Dial, "/relative app/a")
+	tight.want(Write, "!app/.npmrc !notes/a")
+	_, readable := ReadSmall(os.DevNull)
+	wantSame(t, []any{false, "/pawl-absent/a"}, []any{readable, resolve("/pawl-absent/a")})
+}
+
+func TestArguments(t *testing.T) {
+	for _, want := range []Prefix{{Program: "p"}, {Program: "p", NoMounts: true, Quiet: true, Session: "s"}} {
+		got, ok := ParseArgs("p", want.Args())
+		wantSame(t, []any{want, true}, []any{got, ok})
+	}
+	wantSame(t, []any{[]string{Flag}, ""}, []any{Prefix{}.Args(), Prefix{}.Variables()[1].Value})
+}

@@ -226,7 +226,7 @@ func beside(path string) string {
 	for {
 		path = filepath.Dir(path)
 		if _, err := os.Lstat(path); err == nil || path == filepath.Dir(path) {
-			return quote(path) + "/*"
+			return strings.TrimSuffix(quote(path), "/") + "/*"
 		}
 	}
 }

@@ -47,7 +47,7 @@ func (s *scene) start(script string) (*exec.Cmd, *bufio.Reader) {
 	out, in, err := os.Pipe()
 	check(s.t, err)
 	s.t.Cleanup(func() { out.Close() })
-	cmd.Stdout = in
+	cmd.Stdout, cmd.SysProcAttr = in, &syscall.SysProcAttr{Setsid: true} // without this test's terminal
 	check(s.t, cmd.Start())
 	in.Close()
 	check(s.t, out.SetDeadline(time.Now().Add(time.Minute)))
@@ -60,10 +60,12 @@ func (s *scene) start(script string) (*exec.Cmd, *bufio.Reader) {
 func TestSignalsReachTheCommand(t *testing.T) {
 	eachTier(t, func(t *testing.T, newScene func(*testing.T) *scene) {
 		s := newScene(t)
-		cmd, _ := s.start("trap 'exit 3' TERM; echo ready; while :; do sleep 0.02; done")
-		check(t, cmd.Process.Signal(syscall.SIGTERM))
-		if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 3 {
-			t.Errorf("got %v", cmd.ProcessState)
+		for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGQUIT} {
+			cmd, _ := s.start("trap 'exit 3' TERM QUIT; echo ready; while :; do sleep 0.02; done")
+			check(t, cmd.Process.Signal(signal))
+			if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 3 {
+				t.Errorf("after %v: %v", signal, cmd.ProcessState)
+			}
 		}
 
 		cmd, lines := s.start("echo ready; exec sleep 600")

@@ -129,6 +129,9 @@ func TestStandingInForAShell(t *testing.T) {
 func TestWhatClaudeCodeStarts(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, needFence(t), false)
+	if got, _ := s.run(nil, "pawl log"); strings.Contains(got.output, "cannot start") {
+		t.Errorf("a command of a host's was taken for a person's: %+v", got)
+	}
 	s.prefix.Session = ""
 	if got, _ := s.run(nil, "cat ~/.aws/credentials"); got.output != secretText {
 		t.Errorf("a person's own hook was fenced: %+v", got)

@@ -131,6 +131,52 @@ func TestOddGlobs(t *testing.T) {
 	}
 }
 
+func TestAlternatives(t *testing.T) {
+	for glob, want := range map[string]string{
+		"a": "a", "a{b,c}d": "abd acd", "{a,b{c,d}}e": "ae bce bde", `\{a,b}`: `\{a,b}`, `{a\,b,c}`: `a\,b c`,
+		"a,{b}": "a,b", "}{a,b}": "}a }b", "{a,b": "{a,b",
+	} {
+		got, _ := Alternatives(glob)
+		if slices.Sort(got); strings.Join(got, " ") != want {
+			t.Errorf("%s stands for %q", glob, got)
+		}
+	}
+}
+
+func TestGlobsThatShareAStart(t *testing.T) {
+	tree := compile(t,
+		Rule{Paths: []string{"/a/**/x", "/a/**/y", "/b/*.key", "/c/k", "/d", "/e"}, Allow: true},
+		Rule{Paths: []string{"/c/k/m", "/f/k"}, Fold: true, Allow: true},
+		Rule{Paths: []string{"/g"}, Except: []string{"/g/free", "/d/x"}, Why: "so"},
+		Rule{Paths: []string{"/e"}, Soft: true},
+	)
+	wantAllowed(t, tree, map[string]bool{"/a/1/x": true, "/a/1/y": true, "/b/a.key": true, "/b/a.kez": false, "/c/K": false, "/c/K/m": true})
+	hard := func(r *Rule) bool { return !r.Soft }
+	got := []bool{
+		tree.At("/e").Rule(hard).Allow, tree.At("/g").Varies(every), tree.At("/f").HasWildcards(),
+		!tree.At("/d").Varies(every), tree.At("/a").Names() == nil, !compile(t, Rule{Paths: []string{"/**/*.a"}}).Root().HasWildcards(),
+	}
+	if slices.Contains(got, false) {
+		t.Error(got)
+	}
+}
+
+func TestALinkCarriesLoansAndNoOtherOpening(t *testing.T) {
+	tree := compile(t,
+		Rule{Paths: []string{"/l", "/to"}, Allow: true},
+		Rule{Paths: []string{"/l/{lent,late}", "/l/dir/a/b", "/l/**/key"}, Why: "so"},
+		Rule{Paths: []string{"/l/dir/a/b/c"}, Allow: true, By: []string{"git"}},
+		Rule{Paths: []string{"/l/plain"}, Allow: true},
+		Rule{Paths: []string{"/other"}, Allow: true},
+	)
+	for _, name := range []string{"lent", "dir", "plain"} {
+		if changed := tree.Link(tree.At("/l/"+name), "/to/"+name); changed != (name != "plain") {
+			t.Errorf("%s: changed is %v", name, changed)
+		}
+	}
+	wantAllowed(t, tree, map[string]bool{"/to/lent": false, "/to/dir/a": true, "/to/dir/a/b": false, "/to/dir/a/b/c": true})
+}
+
 func TestALinkCarriesOnlyProtection(t *testing.T) {
 	tree := compile(t,
 		Rule{Paths: []string{"/open", "/l"}, Allow: true},
