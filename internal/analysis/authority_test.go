@@ -29,7 +29,7 @@ var (
 // stubs stand in for every program that a script names. They only say that they ran, and
 // PATH leads nowhere, so a script can change nothing.
 const stubs = `
-ran() { printf '%s\1' "$PWD" "$@" >&3; printf '\n' >&3; }
+ran() { printf '%s\1' "$PWD" "$@" >&3; printf '\3' >&3; }
 rm() { ran rm "$@"; }
 git() { ran git "$@"; }
 mark() { ran mark "$@"; }
@@ -92,7 +92,7 @@ func runEveryWay(t *testing.T, shell []string, s scene.Scene, script string) [][
 	var runs [][]stubCall
 	for run := range strings.SplitSeq(strings.TrimSuffix(string(output), "\x02"), "\x02") {
 		var calls []stubCall
-		for line := range strings.Lines(run) {
+		for line := range strings.FieldsFuncSeq(run, func(r rune) bool { return r == '\x03' }) {
 			fields := strings.Split(line, "\x01")
 			calls = append(calls, stubCall{fields[0], fields[1 : len(fields)-1]})
 		}
@@ -143,7 +143,7 @@ func couldBe(predicted, actual string) bool {
 	}
 	predicted = strings.NewReplacer(" "+effect.Hole, effect.Hole, effect.Hole+"/", effect.Hole).Replace(predicted)
 	pattern := strings.ReplaceAll(regexp.QuoteMeta(predicted), effect.Hole, ".*")
-	return regexp.MustCompile("^" + pattern + "$").MatchString(actual)
+	return regexp.MustCompile("(?s)^" + pattern + "$").MatchString(actual)
 }
 
 // unpredicted returns something that a run did and no effect foretold, or "".

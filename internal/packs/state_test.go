@@ -83,6 +83,9 @@ func TestWorkThatStatusHides(t *testing.T) {
 	p.write("src/env.go", "edited")
 	p.expect("ask files.unsaved", "rm src/env.go", "rm -rf src")
 	p.expect("ask git.lost-work", "git reset --hard")
+	p.expect("pass", "git merge spike")
+	p.write("src/app.go", "edited")
+	p.expect("ask git.lost-work", "git merge spike", "git pull") // which reset the work tree if they fail
 }
 
 func TestAConflictResolvedByHand(t *testing.T) {

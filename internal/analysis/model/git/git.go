@@ -128,8 +128,8 @@ func (g command) merge() {
 	g.ActAsDescribed()
 }
 
-// bringIn reports the ignored files that a merge of some commits, or else of the upstream
-// branch, would overwrite.
+// bringIn reports the ignored files and the hidden edits that a merge of some commits, or else
+// of the upstream branch, would overwrite.
 func (g command) bringIn(commits ...string) {
 	if len(commits) == 0 {
 		commits = []string{g.repo.Upstream(g.repo.Branch())}
@@ -138,6 +138,13 @@ func (g command) bringIn(commits ...string) {
 		if !strings.Contains(commit, "..") {
 			g.overwriteUntracked(checkout{source: commit}, nil)
 		}
+	}
+	// A merge that other edits get in the way of stashes them, resets the work tree, and puts them back.
+	isEdit := func(c gitstate.Change) bool {
+		return c.Edited(true) && c.Hidden == gitstate.NotHidden && !g.repo.IsSaved(c)
+	}
+	if g.repo.HidesFiles() && slices.ContainsFunc(g.repo.Changes(g.repo.Root), isEdit) {
+		g.resetAssumed([]string{g.repo.Root})
 	}
 }
 
