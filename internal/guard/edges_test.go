@@ -5,11 +5,13 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"example.com/pawl/hook"
+	"example.com/pawl/internal/allow"
 	"example.com/pawl/internal/audit"
 	"example.com/pawl/internal/effect"
 	"example.com/pawl/internal/effect/scene"
@@ -244,5 +246,47 @@ func TestASessionStartsTheCheckpointOfARepositoryAlone(t *testing.T) {
 	scene.Write(t, m.Project, map[string]string{"new": "new"})
 	if Upkeep([]string{m.Project}) == 0 {
 		t.Error("an upkeep that failed says nothing of it")
+	}
+}
+
+func TestAGrantForARuleOpensNothingInTheFence(t *testing.T) {
+	m := newBareMachine(t, `rule = [{ id = "write", verdict = "deny", runs = "acme" }]`)
+	m.fenced()
+	m.expect(m.shell("acme"), hook.Deny)
+	m.allow(allow.Always)
+	m.expect(m.shell("acme"), hook.Pass)
+	if grant := m.launch("acme"); len(grant.Changes) > 0 || grant.Mode != fence.Ordinary {
+		t.Errorf("got %+v", grant)
+	}
+}
+
+// A forgetful notebook cannot be read.
+type forgetful struct{ ledger.Store }
+
+func (forgetful) Notes(context.Context, time.Time, string, ...string) (map[string]string, error) {
+	return nil, errors.New("the ledger is away")
+}
+
+func TestARuleWhoseNotesCannotBeReadDenies(t *testing.T) {
+	m := newBareMachine(t, `rule = [{ id = "t", verdict = "deny", runs = "ship", after = { writes = "docs/**" } }]`)
+	m.adjust = func(g *Guard) { g.Ledger = forgetful{g.Ledger} }
+	m.expect(m.shell("ship"), hook.Deny, "the ledger is away")
+}
+
+func TestUnseenCodeIsSavedForWhateverItsGap(t *testing.T) {
+	m := newMachine(t, `limit = [{ id = "cap", tool = "Bash", field = "timeout", max = 5 }]`)
+	other := filepath.Join(m.Home, "code", "other-repo")
+	for command, want := range map[string][]string{
+		"eval $A":                       {m.Project},
+		"make -C ../other-repo":         {m.Project, other},
+		"acme --in=../other-repo":       {m.Project, other},
+		"cd ../other-repo; unzip a.zip": {other},
+	} {
+		e := m.call("Bash", `{"timeout":1,"command":`+quote(command)+`}`)
+		e.Cwd = m.Project
+		got := Open(m.Layout).Evaluate(t.Context(), &e).x.scope().Folders
+		if slices.Sort(got); !slices.Equal(got, want) {
+			t.Errorf("%s: got %v", command, got)
+		}
 	}
 }

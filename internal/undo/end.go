@@ -38,7 +38,8 @@ func (s *Store) End(ctx context.Context, e Ending, record Recorder) error {
 	if c == nil {
 		return nil
 	}
-	how := closing{kind: Called, stayOpen: e.Lingers || c.lastPID > 0 && hasOrphans(c.lastPID, c.watches)}
+	how := closing{kind: Called}
+	how.stayOpen = e.Lingers || c.lastPID > 0 && system.hasOrphans(c.lastPID, c.watches)
 	if e.Took > 0 {
 		how.ranFrom = time.Now().Add(-e.Took - endSlack)
 	}

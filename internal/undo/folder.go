@@ -25,7 +25,7 @@ const lockSuffix = ".lock"
 func (t *transaction) lockFolder(ctx context.Context, root string) (*flock.Flock, error) {
 	return acquire(ctx, t.indexFile(root)+lockSuffix, func(lock *flock.Flock) (bool, error) {
 		locked, err := lock.TryLock()
-		if !locked && err == nil {
+		if !locked {
 			touch(lock.Path())
 		}
 		return locked, err

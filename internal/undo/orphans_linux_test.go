@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -14,7 +15,7 @@ import (
 
 func TestAProcessThatOutlivesItsCommandIsFound(t *testing.T) {
 	project, elsewhere := Physical(t.TempDir()), Physical(t.TempDir())
-	before := lastPID()
+	before := system.lastPID()
 	cmd := exec.Command("sh", "-c", "sleep 60 >/dev/null 2>&1 & echo $!")
 	cmd.Dir, cmd.SysProcAttr = project, &syscall.SysProcAttr{Setsid: true}
 	out, err := cmd.Output()
@@ -24,10 +25,10 @@ func TestAProcessThatOutlivesItsCommandIsFound(t *testing.T) {
 	}
 	defer syscall.Kill(pid, syscall.SIGKILL) //nolint:errcheck // it ends by itself too
 
-	if !hasOrphans(before, []watch{{root: elsewhere}, {root: project}}) {
+	if !system.hasOrphans(before, []watch{{root: elsewhere}, {root: project}}) {
 		t.Error("the job was not found")
 	}
-	if hasOrphans(before, []watch{{root: elsewhere}}) {
+	if system.hasOrphans(before, []watch{{root: elsewhere}}) {
 		t.Error("a job was found where none works")
 	}
 	d := newDesk(t, "a")
@@ -48,7 +49,7 @@ func TestAProcessThatOutlivesItsCommandIsFound(t *testing.T) {
 	if err := own.Start(); err != nil {
 		t.Fatal(err)
 	}
-	if hasOrphans(before, []watch{{root: elsewhere}}) {
+	if system.hasOrphans(before, []watch{{root: elsewhere}}) {
 		t.Error("a process whose parent lives was taken for an orphan")
 	}
 	_ = own.Process.Kill()
@@ -56,37 +57,75 @@ func TestAProcessThatOutlivesItsCommandIsFound(t *testing.T) {
 }
 
 func awaitProgram(pid int, name string) {
-	for late := after(5 * time.Second); readStatus(strconv.Itoa(pid))["Name"] != name && !late(); {
+	for late := after(5 * time.Second); system.readStatus(strconv.Itoa(pid))["Name"] != name && !late(); {
 		time.Sleep(time.Millisecond)
 	}
 }
 
-func TestWhatTheFencesKeeperAdoptsIsAnOrphanButTheKeeperIsNot(t *testing.T) {
-	before := lastPID()
-	keeper := exec.Command("sh", "-c", "sleep 60 & echo $!; wait")
-	keeper.Args[0] = "pawl-fence"
-	out, _ := keeper.StdoutPipe()
-	if err := keeper.Start(); err != nil {
+// describe adds a process to a folder that stands in for the system's.
+func describe(t *testing.T, p processes, pid int, program, status string) {
+	dir := fmt.Sprint(p, "/", pid)
+	status = "Name: " + program + "\n" + strings.ReplaceAll(status, ", ", "\n")
+	err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(dir+"/status", []byte(status), 0o600),
+		os.WriteFile(dir+"/cmdline", []byte("/bin/"+program+"\x00-x"), 0o600))
+	if err != nil {
 		t.Fatal(err)
 	}
-	var job int
-	if _, err := fmt.Fscan(out, &job); err != nil {
-		t.Fatal(err)
-	}
-	awaitProgram(job, "sleep")
-	if !isOrphan(strconv.Itoa(job), before) || isOrphan(strconv.Itoa(keeper.Process.Pid), before) {
-		t.Error("the wrong one is an orphan")
-	}
+}
 
-	// The ids may be few, many, or have run out and begun again.
-	const beyondAll = 1 << 30
-	for _, after := range []int{job - 1, os.Getpid() - 1000, beyondAll} {
-		pids := newerProcesses(after)
-		has := func(pid int) bool { return slices.Contains(pids, strconv.Itoa(pid)) }
-		if !has(job) || has(os.Getpid()) || slices.Contains(pids, "self") || has(after) {
-			t.Errorf("after %d, got %v", after, pids)
+func TestWhichProcessesAreOrphans(t *testing.T) {
+	const after = 100
+	p := processes(t.TempDir())
+	for pid, program := range map[int]string{10: "bash", 11: "systemd", 110: "pawl-fence", 111: "bash"} {
+		describe(t, p, pid, program, "")
+	}
+	for _, c := range []struct {
+		program, status string
+		want            bool
+	}{
+		{"serve", "Tgid: 200, PPid: 10, NSsid: 10", false},
+		{"serve", "Tgid: 200, PPid: 10, NSsid: 50", false},
+		{"serve", "Tgid: 200, PPid: 10, NSsid: 111", false},
+		{"serve", "Tgid: 200, PPid: 10, NSsid: 150", true},
+		{"serve", "Tgid: 200, PPid: 11, NSsid: 10", true},
+		{"serve", "Tgid: 200, PPid: 110, NSsid: 10", true},
+		{"serve", "Tgid: 200, PPid: 1, NSsid: 10", os.Getppid() != 1},
+		{"serve", "Tgid: 199, PPid: 11, NSsid: 10", false},
+		{"pawl-fence", "Tgid: 200, PPid: 11, NSsid: 10", false},
+	} {
+		if describe(t, p, 200, c.program, c.status); p.isOrphan("200", after) != c.want {
+			t.Errorf("%+v: got the opposite", c)
 		}
 	}
-	_ = syscall.Kill(job, syscall.SIGKILL)
-	_ = keeper.Wait()
+
+	err := errors.Join(os.Symlink("/work (deleted)", string(p)+"/200/cwd"), os.Symlink("/", string(p)+"/111/cwd"),
+		os.WriteFile(string(p)+"/111/environ", []byte("OLDPWD=/old\x00PWD=/app\x00"), 0o600))
+	if got := p.workplace("200") + p.workplace("111") + p.workplace("10"); err != nil || got != "/work/app" {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+func TestNewerProcessesAreFoundHoweverTheIDsHaveMoved(t *testing.T) {
+	own, p := os.Getpid(), processes(t.TempDir())
+	for _, offset := range []int{-2000, -500, 0, 5, 300, 1000} {
+		describe(t, p, own+offset, "serve", "")
+	}
+	// Ids are given as their distance from this process's.
+	for _, c := range []struct {
+		after, newest int
+		want          string
+	}{
+		{-3, 900, "[-2 -1]"}, {3, 5, "[4 5]"}, {-1000, 900, "[-500 5 300 1000]"}, {6, 1000, "[300 1000]"},
+		{500, 5, "[-2000 -500 5 1000]"},
+	} {
+		_ = os.WriteFile(string(p)+"/loadavg", fmt.Appendf(nil, "0.1 0.1 0.1 1/99 %d\n", own+c.newest), 0o600)
+		var got []int
+		for _, pid := range p.newerProcesses(own + c.after) {
+			n, _ := strconv.Atoi(pid)
+			got = append(got, n-own)
+		}
+		if slices.Sort(got); fmt.Sprint(got) != c.want {
+			t.Errorf("%+v: got %v", c, got)
+		}
+	}
 }

@@ -5,6 +5,10 @@ package undo
 // Only Linux tells cheaply which processes are new. Elsewhere a call is known to
 // linger only if it says so.
 
-func lastPID() int { return 0 }
+type processes string
 
-func hasOrphans(int, []watch) bool { return false }
+const system processes = ""
+
+func (processes) lastPID() int { return 0 }
+
+func (processes) hasOrphans(int, []watch) bool { return false }

@@ -35,7 +35,7 @@ func RefChanges(changes []tree.Change, blobs *blob.Store, planned bool) []RefCha
 	for _, c := range changes {
 		dir, name := splitRef(c.Path)
 		switch {
-		case name == "" || name == "refs/stash" || c.Before.Kind != tree.File && c.After.Kind != tree.File:
+		case name == "":
 		case name == "logs/refs/stash":
 			refs = append(refs, v.stashes(dir, c.Path)...)
 		case name == "packed-refs":
@@ -54,10 +54,7 @@ func RefChanges(changes []tree.Change, blobs *blob.Store, planned bool) []RefCha
 
 // splitRef returns the git directory and the name of a file that bears on refs. For any other the name is "".
 func splitRef(path string) (dir, name string) {
-	_, rest, ok := gitdir.Split(path)
-	if !ok {
-		return "", ""
-	}
+	_, rest, _ := gitdir.Split(path)
 	rest = "/" + rest
 	at := strings.Index(rest, "/refs/")
 	switch {

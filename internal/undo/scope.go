@@ -111,7 +111,7 @@ func (w watch) scans(path string) bool {
 // repository returns the root of the repository that dir is in, or else dir.
 // A home directory that is kept in git does not count.
 func (s *Store) repository(dir string) (root string, ok bool) {
-	if root, ok := gitdir.Root(dir); ok && (root == dir || !s.isTooWide(root)) {
+	if root, ok := gitdir.Root(dir); ok && !s.isTooWide(root) {
 		return root, true
 	}
 	return dir, false

@@ -112,7 +112,7 @@ func destroyedFiles(step *Step, blobs *blob.Store) (losses []Item) {
 	for _, c := range step.Surprises.Files {
 		before, after := c.Before.Content, c.After.Content
 		switch {
-		case c.Before.Kind != tree.File || before.Size == 0 || moved[before] || gitdir.Holds(c.Path):
+		case c.Before.Kind != tree.File || moved[before] || gitdir.Holds(c.Path):
 		case c.After.Kind != tree.File:
 			if !isJournal(c.Path) {
 				losses = append(losses, Item{Verb: "deleted", Path: c.Path})

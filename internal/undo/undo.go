@@ -91,9 +91,7 @@ func (s *Store) Hold(ctx context.Context) (blobs *blob.Store, release func(), er
 // Once reports whether this is the first time that a session has had a topic to tell of.
 func (s *Store) Once(session, topic string) bool {
 	file, err := blob.Create(s.path("told", digest(session+"\x00"+topic)), os.O_EXCL)
-	if err == nil {
-		file.Close()
-	}
+	file.Close() // even if it is nil
 	return !errors.Is(err, fs.ErrExist)
 }
 

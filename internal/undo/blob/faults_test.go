@@ -128,3 +128,19 @@ func TestALinkTakesRoomOnlyOnceItsFileHasGone(t *testing.T) {
 		_ = os.Remove(file.Name())
 	}
 }
+
+func TestAnEmptyObjectIsSweptAndAHalfReadStoreIsNot(t *testing.T) {
+	s := &Store{Dir: t.TempDir(), Room: 1 << 30}
+	ref, _ := s.Put(t.Context(), strings.NewReader("text"), make([]byte, ChunkSize))
+	_ = os.Truncate(s.path(ref.ID), 0)
+	census, _ := s.Census()
+	if _, err := os.Stat(s.path(ref.ID)); census.Mark(ref) || census.Sweep() != nil || err != nil {
+		t.Error("what a power cut has emptied counts as there")
+	}
+	if _, err := os.Stat(s.path(ref.ID)); err == nil {
+		t.Error("it was not swept")
+	}
+	if _, err := (&Store{Dir: "\x00"}).Census(); err == nil {
+		t.Error("a store that cannot be listed was taken for an empty one")
+	}
+}

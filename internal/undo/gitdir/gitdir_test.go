@@ -167,3 +167,10 @@ func FuzzPathsAndRefs(f *testing.F) {
 		}
 	})
 }
+
+func TestAnEntryMustEndWithinTheIndex(t *testing.T) {
+	entry := strings.Repeat("\x00", 60) + "\x00\x03abc\x00"
+	if _, width := parseEntry([]byte(entry), 2, 20, ""); width != 0 {
+		t.Errorf("an entry without its padding takes %d bytes of %d", width, len(entry))
+	}
+}

@@ -147,10 +147,10 @@ func hideValues(hunks string) string {
 	var out strings.Builder
 	for line := range strings.Lines(hunks) {
 		mark, text := line[:1], strings.TrimSpace(line[1:])
-		switch name, value, found := strings.Cut(text, "="); {
+		switch name, value, _ := strings.Cut(text, "="); {
 		case mark == "@" || mark == `\` || text == "":
 			out.WriteString(line)
-		case found && isSettingName(name) && strings.Trim(value, "=") != "":
+		case isSettingName(name) && strings.Trim(value, "=") != "":
 			out.WriteString(mark + name + "=[hidden]\n")
 		default:
 			out.WriteString(mark + "[hidden]\n")

@@ -127,6 +127,7 @@ func TestADiffOfSecretsOrOfWhatCannotBeRead(t *testing.T) {
 		{"/p/a", tree.State{Kind: tree.File, Content: blob.Ref{Size: maxCompared + 1}}, "too large to compare"},
 		{"/p/a", tree.State{Kind: tree.File, Content: blob.Ref{Size: 1}}, "missing or damaged"},
 		{"/p/.env", file("abcd==\nword\ndb.pass=1"), "\n+[hidden]\n+[hidden]\n+db.pass=[hidden]\n\\ No newline"},
+		{"/p/.env", file("aB3d=x\n"), "+[hidden]"},
 		{"/p/secrets.yml", file("a: 1\n"), "+[hidden]"},
 		{"/p/.npmrc", file("a\n"), "+[hidden]"},
 		{"/home/dev/.kube/config", file("a\n"), "+[hidden]"},

@@ -127,7 +127,9 @@ func TestWhatACallLockedAwayComesBack(t *testing.T) {
 
 	step = s.call(s.whole(), func() { s.write("dir/a", "new") })
 	s.must(os.Chmod(s.path("dir"), 0o400))
-	s.undo(steps(step), "dir/a")
+	if held := s.plan(steps(step)).Held; len(held) != 1 || !strings.Contains(held[0].Why, "cannot be looked at") {
+		t.Errorf("got %v", held)
+	}
 	s.must(os.Chmod(s.path("dir"), 0o500))
 	s.undo(steps(step))
 	if info, _ := os.Stat(s.path("dir")); info.Mode().Perm() != 0o500 {
@@ -218,6 +220,7 @@ func TestAnIndexThatStagesOtherThingsIsAChange(t *testing.T) {
 	for name, change := range map[string]func(*scene){
 		"staged":  func(s *scene) { s.write("b", ""); s.git("add b") },
 		"damaged": func(s *scene) { s.write(".git/index", "damaged") },
+		"a pipe":  func(s *scene) { s.remove(".git/index"); s.must(syscall.Mkfifo(s.path(".git/index"), 0o600)) },
 		"removed": func(s *scene) { s.remove(".git/index") },
 	} {
 		s := newScene(t)
@@ -282,5 +285,98 @@ func TestAFileThatWasStillWaitingToBeSavedIsLeftToGit(t *testing.T) {
 		if strings.Contains(held[0].Why, "`git restore`") != (why == tree.Pending) {
 			t.Errorf("got %q", held[0].Why)
 		}
+	}
+}
+
+func TestLinksModesAndKindsGoBackWithoutTouchingMore(t *testing.T) {
+	s := newScene(t)
+	for _, name := range []string{"dir/a", "mode", "was-a-file", "was-a-folder/a", "empty-file"} {
+		s.write(name, map[bool]string{true: "old"}[name != "empty-file"])
+	}
+	s.must(os.Symlink("dir", s.path("link")))
+	before := s.picture(s.project)
+	inode, _ := os.Stat(s.path("mode"))
+	undone := s.undo(steps(s.call(s.whole(), func() {
+		for _, name := range []string{"link", "was-a-file", "was-a-folder", "empty-file"} {
+			s.remove(name)
+		}
+		s.write("was-a-file/a", "new")
+		s.write("was-a-folder", "new")
+		s.must(errors.Join(os.Mkdir(s.path("empty-file"), 0o755), os.Symlink("dir", s.path("new-link"))))
+		s.must(errors.Join(os.Chmod(s.path("mode"), 0o700), os.Chmod(s.path("dir"), 0o700)))
+	})))
+	s.matches(s.project, before)
+	if now, _ := os.Stat(s.path("mode")); !os.SameFile(inode, now) || len(undone.Changes) != 9 {
+		t.Errorf("a file was replaced for its mode, or there are %d changes", len(undone.Changes))
+	}
+}
+
+func TestAFailedWriteLeavesNoFileBehind(t *testing.T) {
+	s := newScene(t)
+	s.write("a", "old")
+	step := s.call(s.whole(), func() { s.remove("a") })
+	s.must(os.RemoveAll(filepath.Join(s.store.Dir(), "objects")))
+	if s.undo(steps(step), "a"); len(s.picture(s.project)) != 1 {
+		t.Errorf("%v is left", s.picture(s.project))
+	}
+}
+
+func TestANamedFolderBringsAllBelowItAndNoOtherFolder(t *testing.T) {
+	s := newScene(t)
+	s.write("src/a", "old")
+	s.write("gone/b", "old")
+	request := steps(s.call(s.whole(), func() { s.write("src/a", "new"); s.remove("gone") }))
+	request.Paths = []string{s.path("src")}
+	if s.undo(request); len(s.picture(s.project)) != 3 {
+		t.Errorf("there is %v", s.picture(s.project))
+	}
+	s.holds("src/a", "old")
+}
+
+func TestWhatALinkLeadsToIsNotTakenForTheFile(t *testing.T) {
+	s := newScene(t)
+	s.write("dir/a", "old")
+	step := s.call(s.whole(), func() { s.write("dir/a", "new") })
+	s.must(errors.Join(os.Rename(s.path("dir"), s.path("aside")), os.Symlink("aside", s.path("dir"))))
+	if plan := s.plan(steps(step)); !plan.Conflicts() {
+		t.Errorf("got %+v", plan.Items())
+	}
+}
+
+func TestRefsThatWerePackedInTheCallNeedNoCure(t *testing.T) {
+	s := newScene(t)
+	s.repository()
+	s.git("pack-refs --all")
+	first := s.call(s.whole(), func() { s.git("branch -f spike main") })
+	second := s.call(s.whole(), func() { s.git("pack-refs --all") })
+	named := steps(first)
+	named.Paths = []string{s.path("README.md"), s.path(".git/refs")}
+	for _, request := range []restore.Request{steps(first, second), named} {
+		if held := s.plan(request).Held; len(held) > 0 {
+			t.Errorf("got %v", held)
+		}
+	}
+}
+
+func TestObjectsGoOnlyWithTheirWholeRepository(t *testing.T) {
+	s := newScene(t)
+	s.write(".git/HEAD", "old")
+	s.write(".git/objects/ab/pruned", "old")
+	s.write(".git/objects/ab/replaced", "old")
+	step := s.call(s.whole(), func() {
+		s.write(".git/HEAD", "new")
+		s.write(".git/objects/cd/added", "new")
+		s.write("inner/.git/objects/cd/added", "new")
+		s.must(os.Chmod(s.path(".git/objects"), 0o700))
+	})
+	s.remove(".git/objects/ab")
+	s.call(s.whole(), func() {})
+	s.write(".git/objects/ab/replaced", "git's own")
+	s.undo(steps(step))
+	for name, want := range map[string]string{
+		".git/objects/cd/added": "new", "inner/.git/objects/cd/added": "gone",
+		".git/objects/ab/pruned": "old", ".git/objects/ab/replaced": "git's own",
+	} {
+		s.holds(name, want)
 	}
 }

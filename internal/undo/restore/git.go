@@ -33,14 +33,14 @@ func (p *planner) sameIndex(now tree.Sighting) func(a, b tree.State) bool {
 	parsed := make(map[tree.State][]gitdir.Staged)
 	parse := func(state tree.State) []gitdir.Staged {
 		entries, done := parsed[state]
-		if done || state.Kind != tree.File || !state.Saved() {
+		if done || state.Kind != tree.File {
 			return entries
 		}
-		data, err := p.blobs.Read(state.Content)
+		data := undo.Content(state, p.blobs)
 		if state == now.State {
-			data, err = os.ReadFile(now.Path)
+			data, _ = os.ReadFile(now.Path) // what cannot be read is like no other index
 		}
-		if found, ok := gitdir.ParseIndex(data); ok && err == nil {
+		if found, ok := gitdir.ParseIndex(data); ok {
 			entries = append([]gitdir.Staged{}, found...) // not nil, even if nothing is staged
 		}
 		parsed[state] = entries

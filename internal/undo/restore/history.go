@@ -28,8 +28,8 @@ type history []edit
 func (h history) rewind(now tree.Sighting, same func(a, b tree.State) bool, force bool) (want tree.State, why string) {
 	r := rewinding{left: slices.Clone(h), same: same, visited: []tree.State{now.State}}
 	for _, e := range h {
-		if e.After.Unsaved != 0 && now.Is(e.After) {
-			r.visited[0] = e.After // it was never read, so it is known by its stamp
+		if now.Is(e.After) {
+			r.visited[0] = e.After // if it was never read, it is known by its stamp
 		}
 	}
 	for {

@@ -38,6 +38,8 @@ func TestAHistoryIsRewoundAsFarAsIsSafe(t *testing.T) {
 		{"56bc 14ad", '4', '1', false, ""},
 		{"56ac 14bd", '4', '1', false, changedBetween},
 		{"56bd 14ac", '4', '1', false, changedBetween},
+		{"56ab 67cd 34ef", '4', '3', false, changedBetween},
+		{"56ab 65cd 12ef", '2', '1', false, changedBetween},
 		{"12ab?", '2', '2', false, changedDuring},
 		{"12ab?", '2', '1', true, ""},
 		{"1dab?", 'd', 'd', false, changedDuring},
