@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"example.com/pawl/hook"
 	"example.com/pawl/internal/audit"
@@ -85,13 +84,12 @@ func (db *DB) commitAppends(groups [][]*entry) error {
 			queueStopped(b, entries, &stopped)
 		}
 	}, func(b *pgx.Batch) {
-		var rows columns
+		rows := newColumns(entries)
 		var ran results
 		for _, e := range entries {
 			if id := [2]string{e.Person, e.shipped}; e.shipped == "" || !seen[id] {
 				seen[id], e.added = true, true
-				line := head.Seal(make([]byte, 0, e.body.SealedLen()), e.body)
-				rows.add(head.Seq, e, line)
+				rows.add(&head, e)
 				ran.add(head.Seq, e)
 			}
 		}
@@ -161,7 +159,8 @@ with added as (
 	select seq, time, nullif(shipped, ''), kind, agent, project, person, machine, verdict, rules::jsonb, remarks,
 		session, call, tool, line
 	from unnest($1::bigint[], $2::timestamptz[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[],
-		$8::text[], $9::text[], $10::text[], $11::text[], $12::text[], $13::text[], $14::text[], $15::text[])
+		$8::text[], $9::text[], $10::text[], $11::text[], $12::text[], $13::text[], $14::text[],
+		string_to_array($15, chr(10)))
 		as sent (seq, time, shipped, kind, agent, project, person, machine, verdict, rules, remarks,
 			session, call, tool, line)
 	returning time, kind, agent, project, person, machine, verdict, rules, remarks
@@ -227,10 +226,27 @@ type columns struct {
 	seq   []int64
 	time  []time.Time
 	texts [12][]string
-	lines pgtype.FlatArray[[]byte]
+	lines []byte // with breaks between them
 }
 
-func (c *columns) add(seq int64, e *entry, line []byte) {
+func newColumns(entries []*entry) *columns {
+	c, size := new(columns), 0
+	for _, e := range entries {
+		size += e.body.SealedLen()
+	}
+	c.lines = make([]byte, 0, size)
+	for i := range c.texts {
+		c.texts[i] = make([]string, 0, len(entries))
+	}
+	return c
+}
+
+// add makes an entry the one after the head, which it moves on.
+func (c *columns) add(head *audit.Link, e *entry) {
+	if len(c.lines) > 0 {
+		c.lines = append(c.lines, '\n')
+	}
+	c.lines = head.Seal(c.lines, e.body)
 	verdict := ""
 	if e.Judged() {
 		verdict = e.Verdict.String()
@@ -239,14 +255,13 @@ func (c *columns) add(seq int64, e *entry, line []byte) {
 	for i, rule := range e.Rules {
 		rules[i] = jsonvalue.NewString(column(rule))
 	}
-	c.seq, c.time = append(c.seq, seq), append(c.time, e.Time.Truncate(time.Microsecond))
+	c.seq, c.time = append(c.seq, head.Seq), append(c.time, e.Time.Truncate(time.Microsecond))
 	for i, text := range [...]string{
 		e.shipped, string(e.Kind), e.Agent, e.Project, e.Person, e.Machine, verdict,
 		jsonvalue.NewArray(rules...).String(), e.remarks, e.Session, e.Call, e.Tool,
 	} {
 		c.texts[i] = append(c.texts[i], column(text))
 	}
-	c.lines = append(c.lines, line)
 }
 
 func (c *columns) args() []any {

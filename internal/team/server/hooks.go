@@ -6,7 +6,6 @@ import (
 	"errors"
 	"net/http"
 	"strconv"
-	"time"
 
 	"example.com/pawl/hook"
 	"example.com/pawl/internal/guard"
@@ -20,11 +19,6 @@ const (
 	homeHeader       = "Pawl-Home"       // what "~" stands for
 	unattendedHeader = "Pawl-Unattended" // true if nobody can answer an ask
 )
-
-// judgeLimit bounds a decision, well inside any client's timeout.
-const judgeLimit = 5 * time.Second
-
-var errDeadline = errors.New("the team's server did not decide in time")
 
 // An admission is a hook's request, before its event is read.
 type admission struct {
@@ -84,9 +78,7 @@ func (s *Server) answer(ctx context.Context, a admission, e *hook.Event, unreada
 		s.metrics.failures.Inc()
 		return unjudged(ctx, e, a.err)
 	}
-	// The deadline alone ends a decision: watching for the caller to hang up costs more than it spares.
-	ctx, cancel := context.WithTimeoutCause(context.WithoutCancel(ctx), judgeLimit, errDeadline)
-	defer cancel()
+	ctx = s.deadlines.next()
 	own := scope{a.caller, s}
 	g := guard.New(guard.Config{
 		Policy: s.policy.Load(), World: locate(a.world, e), Ledger: own, Audit: own, MustRecord: true,

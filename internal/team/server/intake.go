@@ -104,6 +104,12 @@ func (u *upload) fill(r *http.Request) error {
 
 // readUpTo reads until the body ends, or is past a size.
 func (u *upload) readUpTo(r *http.Request, size int) error {
+	if r.ContentLength >= 0 && r.ContentLength <= smallBody { // as nearly all are
+		body := make([]byte, r.ContentLength)
+		n, err := io.ReadFull(r.Body, body)
+		u.body = *bytes.NewBuffer(body[:n])
+		return err
+	}
 	u.body.Grow(int(min(max(r.ContentLength, 0), int64(size))) + bytes.MinRead)
 	_, err := u.body.ReadFrom(io.LimitReader(r.Body, int64(size+1-u.body.Len())))
 	return err

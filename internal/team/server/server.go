@@ -60,6 +60,7 @@ type Server struct {
 
 	policyFault atomic.Pointer[error] // why the policy's files are not in force, once they have been looked at
 
+	deadlines  deadlines
 	limiters   sync.Map       // of a token's name to its *rate.Limiter
 	complaints rate.Sometimes // so that a flood of failures is not one in the log too
 }
