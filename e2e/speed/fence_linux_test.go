@@ -109,7 +109,7 @@ func BenchmarkFencedWork(b *testing.B) {
 		reset, script string
 	}{
 		{"go-build-cold", 5, "rm -rf ~/.cache/go-build shop", "GO build"},
-		{"go-test", 21, "", "GO test -count=1"},
+		{"go-test", 41, "", "GO test -count=1"},
 		{"npm-install", 7, "rm -rf node_modules", "npm install --offline --no-audit --no-save ./npm.tgz"},
 	} {
 		b.Run(work.name, func(b *testing.B) {

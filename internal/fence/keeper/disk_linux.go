@@ -128,7 +128,8 @@ func (d *disk) fill(dir *place) {
 // rest yields the path and the kind of each entry that no glob goes through, but for symbolic links.
 func (d *disk) rest(dir *place, yield func(path string, kind uint8)) {
 	for _, e := range d.list(dir.path) {
-		if e.kind != unix.DT_LNK && !slices.ContainsFunc(dir.mentioned, func(p *place) bool { return p.name == e.name }) {
+		isMentioned := slices.ContainsFunc(dir.mentioned, func(p *place) bool { return p.name == e.name })
+		if !isMentioned && e.kind != unix.DT_LNK {
 			yield(dir.pathOf(e.name), e.kind)
 		}
 	}

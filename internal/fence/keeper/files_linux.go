@@ -215,7 +215,8 @@ func (s *supervisor) open(r *request, flags int, mode uint64) reply {
 // of what a program reads, and they are not worth resolving.
 func isLibrary(name string) bool {
 	isIn := func(dir string) bool { return strings.HasPrefix(name, dir) }
-	return (isIn("/usr/lib/") || isIn("/usr/share/") || isIn("/lib/") || isIn("/lib64/")) && !strings.Contains(name, "..")
+	dirs := []string{"/usr/lib/", "/usr/share/", "/lib/", "/lib64/"}
+	return slices.ContainsFunc(dirs, isIn) && !strings.Contains(name, "..")
 }
 
 // isOutput reports whether a file is one that the command was given as its output, and reopens as /dev/stdout.

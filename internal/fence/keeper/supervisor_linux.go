@@ -104,7 +104,8 @@ func (s *supervisor) serve(listener int) {
 			call := slices.IndexFunc(s.calls, func(c systemCall) bool { return c.number == n.number })
 			r = request{&s.calls[call], process(n.pid), &n.arguments}
 			send(listener, n.id, s.judge(&r))
-		case err != unix.ENOENT && err != unix.EINTR || isDeserted(listener): // those mean a killed caller, or a signal
+		case errors.Is(err, unix.EINTR):
+		case !errors.Is(err, unix.ENOENT) || isDeserted(listener): // or else the caller was killed
 			return
 		}
 	}
@@ -126,7 +127,9 @@ func send(listener int, id uint64, r reply) {
 		if r.closeOnExec {
 			add.newFlags = unix.O_CLOEXEC
 		}
-		err := withoutSignals(func() error { return control(listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&add)) })
+		err := withoutSignals(func() error {
+			return control(listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&add))
+		})
 		if err == nil {
 			return
 		}
@@ -157,7 +160,8 @@ func (s *supervisor) judge(r *request) reply {
 	case opBind:
 		return s.bind(r)
 	case opMount:
-		s.blocked(fence.Block{Action: fence.Escalate, Target: "mount a file system", Why: "that could uncover what it hides"})
+		const why = "that could uncover what it hides"
+		s.blocked(fence.Block{Action: fence.Escalate, Target: "mount a file system", Why: why})
 		return result(unix.EPERM)
 	case opSocket:
 		return s.socket(r)

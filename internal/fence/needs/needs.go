@@ -50,7 +50,9 @@ func Add(g *fence.Grant, report effect.Report, at *site.Site, asked bool) {
 
 	unseen := hasUnseenCode(report)
 	g.Online, g.Watched = !unseen, unseen && !n.builds
-	g.Unchecked = slices.ContainsFunc(report.Effects, func(e effect.Effect) bool { return isUnseen(&e) && !e.MustSucceed })
+	g.Unchecked = slices.ContainsFunc(report.Effects, func(e effect.Effect) bool {
+		return isUnseen(&e) && !e.MustSucceed
+	})
 	g.Installs = n.installs()
 	switch {
 	case n.escalates || n.systemWide && !unseen && !n.runsHooks:

@@ -112,9 +112,9 @@ func TestGrantsForLessCommonCommands(t *testing.T) {
 	home, check := checker(t, "")
 	scene.Write(t, home, map[string]string{"code/lib/.git/config": "[commit]\n gpgsign = true"})
 	t.Setenv("KUBECONFIG", "relative")
-	var many string
+	var many strings.Builder
 	for i := range maxPaths + 1 {
-		many += fmt.Sprintf(" ~/Documents/%d", i)
+		fmt.Fprintf(&many, " ~/Documents/%d", i)
 	}
 	for command, want := range map[string]string{
 		"cd src; echo a > /dev/null; env":          "Mode=looking",
@@ -123,8 +123,8 @@ func TestGrantsForLessCommonCommands(t *testing.T) {
 		"echo a > /dev/stderr; echo a > /dev/sda1": "Changes=[/dev/sda1]",
 		`curl "https://$A/b"; cat ~/.aws/"$A"`:     "!Reaches|!Shows",
 		`touch ~/Documents/"$A"/../../b`:           "!Trees",
-		"touch" + many:                             "Trees=[~/Documents]",
-		"tool" + many:                              "Documents/199]|!Documents/200",
+		"touch" + many.String():                    "Trees=[~/Documents]",
+		"tool" + many.String():                     "Documents/199]|!Documents/200",
 		"chmod -R 700 ~/Documents":                 "Trees=[~/Documents]",
 		`cd "$A" && tool`:                          "!Works",
 		"cd docs && make -C ~/code/lib":            "Works=[~/code/lib]",

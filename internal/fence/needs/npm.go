@@ -61,8 +61,8 @@ func (n *needs) isPlain(e *effect.Effect, npm *effect.Command) bool {
 	case e.Inert || e.Path == "/dev/null":
 		return true
 	case e.Kind == effect.Runs:
-		// Git runs what the repository's settings name.
-		return c == npm || !isUnseen(e) && (c.Reach == program.Looks || c.Reach == program.Changes) && c.Program != "git"
+		isLocal := c.Reach == program.Looks || c.Reach == program.Changes
+		return c == npm || isLocal && !isUnseen(e) && c.Program != "git" // which runs what a repository's settings name
 	case e.Kind == effect.Reads || e.Kind == effect.Writes || e.Kind == effect.Deletes:
 		inside := e.Known() && n.inProject(path.Dir(e.Path))
 		return inside && (!e.Recursive || e.Kind == effect.Deletes)
