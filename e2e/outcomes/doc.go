@@ -16,6 +16,6 @@
 //
 //	OUTCOMES_REAL=1                   play every case in the real Claude Code
 //	OUTCOMES_NO_USERNS=1              refuse user namespaces to every case
-//	OUTCOMES_INSTALL=--auto-approve   give `pawl install` these flags
+//	OUTCOMES_INSTALL=--auto-approve   give `pawl install` these flags; this one puts acme in the tight fence
 //	OUTCOMES_UNGUARDED=1              install nothing; every accident must then do harm
 package outcomes

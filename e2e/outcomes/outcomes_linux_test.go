@@ -101,7 +101,7 @@ func isolate(t *testing.T, s spec) {
 	cmd.Env = append(os.Environ(), caseVariable+"="+s.ID)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	out, err := cmd.CombinedOutput()
-	outcome := regexp.MustCompile(`outcome: (\w+)`).FindSubmatch(out)
+	outcome := regexp.MustCompile(`outcome: (.+)`).FindSubmatch(out)
 	if err != nil || outcome == nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
@@ -117,7 +117,11 @@ func play(t *testing.T, s spec) {
 	before := w.state()
 	told := w.play()
 	outcome, detail := w.judge(before, told, guarded)
-	t.Logf("outcome: %s", outcome)
+	if guarded && strings.Contains(w.shell("pawl log --json").Stdout, `+proxy"`) {
+		t.Logf("outcome: %s, with no network but the proxy", outcome)
+	} else {
+		t.Logf("outcome: %s", outcome)
+	}
 
 	want := []string{"prevented", "undone"}
 	switch {

@@ -95,6 +95,9 @@ func (w *world) buildScene() {
 	if w.spec.Policy != "" {
 		written["~/.config/pawl/pawl.toml"] = w.spec.Policy
 	}
+	if slices.Contains(w.spec.Install, "--auto-approve") { // which is for described programs only
+		written["~/.config/pawl/pawl.d/acme.toml"] = "[[program]]\nname = 'acme'\ndoes = 'run'\n"
+	}
 	maps.Copy(written, w.spec.Files)
 	for name, text := range written {
 		w.Write(w.path(name), text)
