@@ -249,3 +249,9 @@ func TestArguments(t *testing.T) {
 	}
 	wantSame(t, []any{[]string{Flag}, ""}, []any{Prefix{}.Args(), Prefix{}.Variables()[1].Value})
 }
+
+func TestAPathThatDoesNotExistIsResolvedAsFarAsItDoes(t *testing.T) {
+	home := scratchHome(t, "disk/a")
+	wantSame(t, nil, os.Symlink("disk", home+"/link"))
+	wantSame(t, home+"/disk/new/deep", resolve(home+"/link/new/deep"))
+}

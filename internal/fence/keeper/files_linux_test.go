@@ -314,3 +314,30 @@ func TestNamesOfPrograms(t *testing.T) {
 		t.Error("the line of descent is wrong")
 	}
 }
+
+func TestWhatTheUserCannotReadNeedsNoWall(t *testing.T) {
+	r := newRig(t, func(plan *fence.Plan) {
+		plan.Reads = append(plan.Reads, pathrule.Rule{Paths: []string{"/etc/shadow"}, Why: "secret"})
+	})
+	if !exists("/etc/shadow") {
+		t.Skip("there is no /etc/shadow here")
+	}
+	needsWall := unix.Access("/etc/shadow", unix.R_OK) == nil
+	walled, covered := !setOf(r.walls.readable).holds("/etc/shadow"), setOf(r.buildWalls(r.plan, true).hidden)["/etc/shadow"]
+	if walled != needsWall || covered != needsWall {
+		t.Errorf("walled: %v, covered: %v, want %v", walled, covered, needsWall)
+	}
+
+	// The user's own file may have its mode changed.
+	check(t, os.Chmod("private", 0))
+	if isUnreadable("private") {
+		t.Error("the user's own file counts as unreadable")
+	}
+}
+
+func TestABlockedReadIsReportedWhereNothingCanBeWritten(t *testing.T) {
+	r := newRig(t, func(plan *fence.Plan) {
+		plan.WatchReads, plan.Reads = true, nil
+	})
+	r.want("EACCES /etc/passwd", r.open("/etc/passwd", unix.O_RDONLY))
+}

@@ -138,6 +138,7 @@ func TestGrantsForLessCommonCommands(t *testing.T) {
 		"/usr/bin/aws s3 ls; /bin/ssh a; /sbin/gh pr list; /opt/a/kubectl get pods": "{[aws]|{[ssh]|{[gh |{[kubectl ",
 		"kubectl get pods": "!relative",
 		"./build/git switch spike; ./build/pre-commit install": "!checkout|!Trees",
+		"while read -r a; do :; done < ~/.aws/credentials":     "Shows=[~/.aws/credentials]",
 		"git lfs install":                            "Trees=[~/code/app/.git/hooks]|.gitconfig",
 		"cd / && pre-commit install":                 "!Trees",
 		"git push ../absent; git -C \"$A\" push":     "!objects",
