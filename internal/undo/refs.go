@@ -34,11 +34,11 @@ func RefChanges(changes []tree.Change, blobs *blob.Store, planned bool) []RefCha
 	var refs []RefChange
 	for _, c := range changes {
 		dir, name := splitRef(c.Path)
-		switch {
-		case name == "":
-		case name == "logs/refs/stash":
+		switch name {
+		case "":
+		case "logs/refs/stash":
 			refs = append(refs, v.stashes(dir, c.Path)...)
-		case name == "packed-refs":
+		case "packed-refs":
 			before, after := v.texts(c.Path)
 			names[dir] = slices.AppendSeq(names[dir], maps.Keys(gitdir.ParsePackedRefs(before+"\n"+after)))
 		default:
