@@ -204,3 +204,14 @@ func TestTheShellOfAScript(t *testing.T) {
 		t.Error("a script was taken for an installer's outside a fence")
 	}
 }
+
+func TestACommandThatStartsInAHiddenFolder(t *testing.T) {
+	eachTier(t, func(t *testing.T, newScene func(*testing.T) *scene) {
+		s := newScene(t)
+		cmd := s.command(&fence.Grant{}, "cat credentials")
+		cmd.Dir = s.home + "/.aws"
+		if output, err := cmd.CombinedOutput(); err == nil || strings.Contains(string(output), secretText) {
+			t.Errorf("%v: %s", err, output)
+		}
+	})
+}

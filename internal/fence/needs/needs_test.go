@@ -139,14 +139,15 @@ func TestGrantsForLessCommonCommands(t *testing.T) {
 		"kubectl get pods": "!relative",
 		"./build/git switch spike; ./build/pre-commit install": "!checkout|!Trees",
 		"while read -r a; do :; done < ~/.aws/credentials":     "Shows=[~/.aws/credentials]",
-		"git lfs install":                            "Trees=[~/code/app/.git/hooks]|.gitconfig",
-		"cd / && pre-commit install":                 "!Trees",
-		"git push ../absent; git -C \"$A\" push":     "!objects",
-		"git fetch ../other-repo; git config --list": "!objects|!.gitconfig",
-		"tool && git tag -s v1":                      "needs a key",
-		"cd ../lib && git commit -m a":               "needs a key",
-		"tool && git commit -s -m a":                 "!needs a",
-		"sudo-absent; ./build/mount":                 "!Mode",
+		"cd ../lib && git status":                              "!needs a",
+		"git lfs install":                                      "Trees=[~/code/app/.git/hooks]|.gitconfig",
+		"cd / && pre-commit install":                           "!Trees",
+		"git push ../absent; git -C \"$A\" push":               "!objects",
+		"git fetch ../other-repo; git config --list":           "!objects|!.gitconfig",
+		"tool && git tag -s v1":                                "needs a key",
+		"cd ../lib && git commit -m a":                         "needs a key",
+		"tool && git commit -s -m a":                           "!needs a",
+		"sudo-absent; ./build/mount":                           "!Mode",
 	} {
 		check(command, want)
 	}
@@ -211,6 +212,7 @@ func TestInstalls(t *testing.T) {
 	})
 	check("npm install < README.md --offline", "Installs")
 	check("npm run a", "!Installs")
+	check(`npm install > build/"$A"`, "!Installs")
 	check(`npm install > "$A"`, "!Installs")
 	t.Setenv("NPM_CONFIG_CACHE", "/srv/c")
 	check("npm ci", "Installs=[~/code/app /srv/c]")
