@@ -16,7 +16,8 @@ import (
 // paths' to say, and the built-in rules say which files keep the guard in force.
 const (
 	// scratch is open to every command.
-	scratch = `/tmp /var/tmp /dev /proc /run/user /run/lock /var/cache /private/tmp /private/var/tmp /private/var/folders`
+	scratch = `/tmp /var/tmp /dev /proc /run/user /run/lock /var/cache
+		/private/tmp /private/var/tmp /private/var/folders`
 
 	// toolFolders hold the caches, state and installed packages of tools. So does
 	// every hidden entry of the home, which is how tools never heard of get theirs.
@@ -42,7 +43,8 @@ const (
 	toolClones = `.nvm .pyenv .rbenv .nodenv .goenv .jenv .tfenv .asdf .rvm .plenv .phpenv .fzf .vcpkg .flutter .emsdk`
 
 	// startUp are the files that run, or say what runs, long after the command.
-	startUp = `~/.{bash_aliases,bash_logout,bash_completion,bashrc.d,zlogout,zsh,oh-my-zsh,kshrc,mkshrc,cshrc,tcshrc,login}
+	startUp = `~/.{bash_aliases,bash_logout,bash_completion,bashrc.d,zlogout,zsh,oh-my-zsh}
+		~/.{kshrc,mkshrc,cshrc,tcshrc,login}
 		~/.{xprofile,xinitrc,xsession,xsessionrc,pam_environment,inputrc,envrc,forward,gdbinit,screenrc,tmux.conf}
 		~/.{curlrc,wgetrc,pythonrc,pythonrc.py,psqlrc,sqliterc,irbrc,Rprofile,lldbinit}
 		~/.{vimrc,vim,emacs,emacs.d,cargo/env,local/bin/env}
@@ -70,7 +72,8 @@ const (
 
 	// agentSockets lead to a program that holds keys, or that runs commands outside the fence.
 	agentSockets = `/**/{docker,podman,containerd}*.sock /**/S.{gpg-agent,scdaemon}* /**/{agent,ssh-agent}.*
-		/tmp/{ssh-*,tmux-*,.X11-unix,cc-socks*,vscode-*} /run/{user,screen} ~/.{ssh,docker,1password,colima,lima,orbstack}`
+		/tmp/{ssh-*,tmux-*,.X11-unix,cc-socks*,vscode-*} /run/{user,screen}
+		~/.{ssh,docker,1password,colima,lima,orbstack}`
 
 	// RegistryFiles say where a project's packages come from.
 	RegistryFiles = `.npmrc .yarnrc .yarnrc.yml bunfig.toml pip.conf uv.toml .cargo/config.toml`

@@ -127,7 +127,8 @@ func (p *Plan) Diagnose(complaints []string, dir string, writes bool) (blocks []
 	}
 	for _, line := range complaints {
 		if name, _, _ := strings.Cut(line, ": "); name == "sudo" || name == "newuidmap" {
-			blocks = append(blocks, Block{Action: Escalate, Target: "use " + name, Why: "nothing in the fence can gain rights"})
+			const why = "nothing in the fence can gain rights"
+			blocks = append(blocks, Block{Action: Escalate, Target: "use " + name, Why: why})
 		}
 		for _, word := range pathsIn(line) {
 			path := absolute(word, dir)

@@ -61,12 +61,13 @@ func makeSurvey(home, state string) (s survey) {
 		entries, _ := os.ReadDir(home + dir[1:])
 		for _, entry := range entries {
 			path := dir + "/" + entry.Name()
+			isFile := entry.Type()&(os.ModeDir|os.ModeSymlink) == 0
 			switch {
 			case entry.Name() == ".git" && isHiddenRepository(dir):
 				s.repositories = append(s.repositories, home+dir[1:])
 			case entry.IsDir() && isWorthSurveying(path):
 				queue = append(queue, path)
-			case entry.Type()&(os.ModeDir|os.ModeSymlink) == 0 && len(s.secrets) < surveySecrets && holdsSecret(path, home):
+			case isFile && len(s.secrets) < surveySecrets && holdsSecret(path, home):
 				s.secrets = append(s.secrets, home+path[1:])
 			}
 		}

@@ -121,9 +121,10 @@ func (b *builder) unlentRules() []rule {
 	for _, store := range b.stores {
 		hooks = append(hooks, quote(store)+"/hooks")
 	}
+	logins := []string{"~/.ssh/{authorized_keys*,config,rc}"}
 	return []rule{
 		{Paths: hooks, Soft: true, Why: "git runs its hooks long after this command"},
-		{Paths: []string{"~/.ssh/{authorized_keys*,config,rc}"}, Soft: true, Why: "it decides who can log in, and where"},
+		{Paths: logins, Soft: true, Why: "it decides who can log in, and where"},
 	}
 }
 

@@ -86,9 +86,11 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	p.once.Do(func() {
 		p.forward = httputil.ReverseProxy{
-			Rewrite:   func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
-			Transport: &http.Transport{Proxy: p.Upstream, DialContext: dial, DisableCompression: true, MaxIdleConnsPerHost: 32},
-			ErrorLog:  log.New(io.Discard, "", 0),
+			Rewrite: func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
+			Transport: &http.Transport{
+				Proxy: p.Upstream, DialContext: dial, DisableCompression: true, MaxIdleConnsPerHost: 32,
+			},
+			ErrorLog: log.New(io.Discard, "", 0),
 		}
 	})
 	p.forward.ServeHTTP(w, r)

@@ -54,8 +54,9 @@ func (p *proxy) isUpstream(port uint16) bool { return slices.Contains(p.upstream
 
 // serve waits for a connection, and starts pawl. That reads the job, and ends when its input does.
 func (p *proxy) serve(job *fence.Job) error {
+	connection := []unix.PollFd{{Fd: int32(p.listener), Events: unix.POLLIN}}
 	for {
-		if _, err := unix.Poll([]unix.PollFd{{Fd: int32(p.listener), Events: unix.POLLIN}}, -1); !errors.Is(err, unix.EINTR) {
+		if _, err := unix.Poll(connection, -1); !errors.Is(err, unix.EINTR) {
 			break
 		}
 	}
@@ -71,7 +72,8 @@ func (p *proxy) serve(job *fence.Job) error {
 	}
 	pawl := filepath.Join(filepath.Dir(self), "pawl")
 	files := []uintptr{uintptr(input[0]), uintptr(p.refusals[1]), 2, uintptr(p.listener)}
-	_, err = syscall.ForkExec(pawl, []string{pawl, fence.ProxyCommand}, &syscall.ProcAttr{Env: os.Environ(), Files: files})
+	attr := syscall.ProcAttr{Env: os.Environ(), Files: files}
+	_, err = syscall.ForkExec(pawl, []string{pawl, fence.ProxyCommand}, &attr)
 	if err != nil {
 		return fmt.Errorf("cannot start %s: %w", pawl, err)
 	}

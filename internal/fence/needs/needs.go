@@ -110,7 +110,8 @@ func (n *needs) addChange(e *effect.Effect) {
 		list = &n.Removes
 	}
 	switch dir := effect.KnownDir(e.Path); {
-	case strings.HasPrefix(e.Path, "/dev/") && !strings.ContainsAny(e.Path, "0123456789"): // which is open, but for disks
+	case strings.HasPrefix(e.Path, "/dev/") && !strings.ContainsAny(e.Path, "0123456789"):
+		// It is open already, unlike a disk.
 	case !e.Known():
 		// Only what the known part points at, which is never the whole home.
 		if dir != "" && !n.site.Within(n.site.Home(), dir) && !strings.Contains(e.Path, "..") {

@@ -111,7 +111,8 @@ func (n *needs) addGit(c *effect.Command) {
 	if c.Line.Command == "config" && c.Line.Has("--global") || setting(c) == hooks {
 		for _, name := range [...]string{"/.gitconfig", "/.config/git/config"} {
 			file := n.site.Follow(n.site.Home()+name, true)
-			n.lend(fence.Loan{Kind: fence.Checkout, Programs: git, Globs: []string{effect.QuoteGlob(file) + "{,.lock}"}})
+			globs := []string{effect.QuoteGlob(file) + "{,.lock}"}
+			n.lend(fence.Loan{Kind: fence.Checkout, Programs: git, Globs: globs})
 		}
 	}
 	if c.Line.Command != "push" || effect.HasHole(workDir(c)) {
@@ -162,7 +163,8 @@ func Secret(report effect.Report, home string) string {
 func keepsCredentials(name, home string) bool {
 	for _, dir := range [...]string{"/." + name, "/.config/" + name} {
 		entries, _ := os.ReadDir(home + dir)
-		if slices.ContainsFunc(entries, func(e os.DirEntry) bool { return paths.IsSecret("~" + dir + "/" + e.Name()) }) {
+		isSecret := func(e os.DirEntry) bool { return paths.IsSecret("~" + dir + "/" + e.Name()) }
+		if slices.ContainsFunc(entries, isSecret) {
 			return true
 		}
 	}

@@ -112,9 +112,8 @@ func (c Cursor) Varies(counts View) bool {
 // Floats reports whether a glob with ** may deny a path at any depth below an allowed one.
 func (c Cursor) Floats(counts View) bool {
 	last := c.last(counts)
-	return slices.ContainsFunc(c.nodes, func(n *node) bool {
-		return n.loops && slices.ContainsFunc(n.edges, func(e *edge) bool { return c.overrules(e.rules, last, true, counts) })
-	})
+	denies := func(e *edge) bool { return c.overrules(e.rules, last, true, counts) }
+	return slices.ContainsFunc(c.nodes, func(n *node) bool { return n.loops && slices.ContainsFunc(n.edges, denies) })
 }
 
 // overrules reports whether any of the rules comes after the last one, and decides otherwise.
