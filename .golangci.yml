@@ -9,6 +9,7 @@ linters:
     - gocognit
     - gocritic
     - intrange
+    - lll
     - misspell
     - modernize
     - nolintlint
@@ -20,11 +21,18 @@ linters:
   settings:
     gocognit:
       min-complexity: 30
+    lll:
+      line-length: 120
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # A row of a test's table reads best on one line.
+      - path: _test\.go
+        linters: [lll]
 
 formatters:
   enable: [gofmt, goimports]
