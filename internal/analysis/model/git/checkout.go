@@ -157,11 +157,16 @@ func (g command) overwriteBrought(scopes []scope) {
 	}
 }
 
-// switchBranch follows a checkout or a switch that changes the branch, and may reset it.
-func (g command) switchBranch() {
+// resetBranch follows the option that makes a branch anew even if it exists.
+func (g command) resetBranch() {
 	if reset := g.Value("-B --force-create"); reset != "" && reset != g.repo.Branch() && !g.refsDisposable() {
 		g.Effect().Loses = g.repo.DropRef("heads", reset)
 	}
+}
+
+// switchBranch follows a checkout or a switch that changes the branch, and may reset it.
+func (g command) switchBranch() {
+	g.resetBranch()
 	named := ""
 	if rest := g.Rest(); len(rest) > 0 {
 		named = rest[0].Text

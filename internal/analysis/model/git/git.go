@@ -222,6 +222,7 @@ func (g command) worktree() {
 	switch rest := program.Texts(g.Rest()); {
 	case len(rest) < 2:
 	case rest[0] == "add":
+		g.resetBranch()
 		g.makeRepository(g.Resolve(rest[1], true))
 	case rest[0] == "remove":
 		g.removeWorktree(g.worktreeNamed(rest[1]))
