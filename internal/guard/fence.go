@@ -157,11 +157,11 @@ func (x *exchange) recordBlocks(ctx context.Context, blocks []fence.Block) {
 		}
 		x.record(ctx, r)
 	}
-	var others string
+	var others strings.Builder
 	for _, b := range blocks[1:] {
-		others += " Nor could it " + b.Attempt() + "."
+		others.WriteString(" Nor could it " + b.Attempt() + ".")
 	}
-	x.warn("did not let the command %s, because %s.%s%s", blocks[0].Attempt(), blocks[0].Why, others, offer)
+	x.warn("did not let the command %s, because %s.%s%s", blocks[0].Attempt(), blocks[0].Why, others.String(), offer)
 }
 
 // diagnose finds the blocks that only the command's own complaints tell of.
