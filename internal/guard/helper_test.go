@@ -114,3 +114,5 @@ func (m *machine) trail() string {
 	}
 	return text.String()
 }
+
+var stop = hook.Event{Name: hook.Stop}

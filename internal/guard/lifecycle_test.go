@@ -12,8 +12,6 @@ import (
 	"example.com/pawl/internal/effect/scene"
 )
 
-var stop = hook.Event{Name: hook.Stop}
-
 func prompt(text string) hook.Event { return hook.Event{Name: hook.UserPromptSubmit, Prompt: text} }
 
 func TestContext(t *testing.T) {
