@@ -38,7 +38,8 @@ func (x *exchange) isFenced() bool {
 
 // canTighten reports whether the tight fence can hold the event's call. In OpenCode it would spare no prompt.
 func (x *exchange) canTighten() bool {
-	return fence.CanTighten && !tool.Lookup(x.event.ToolName).Background && x.isFenced() && x.event.Client.Name != openCode
+	inBackground := tool.Lookup(x.event.ToolName).Background
+	return fence.CanTighten && !inBackground && x.isFenced() && x.event.Client.Name != openCode
 }
 
 func (x *exchange) fenceStore() fence.Store { return fence.OpenStore(x.State, x.event.SessionID) }
