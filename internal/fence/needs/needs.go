@@ -156,6 +156,7 @@ func (n *needs) addCommand(c *effect.Command) {
 		return
 	}
 	n.addWorkplace(workDir(c))
+	n.addEnvironments(c)
 	add(&n.Programs, c.Program)
 	for _, p := range n.namedPaths(c) {
 		if len(n.Names) == maxPaths {
@@ -196,11 +197,20 @@ func workDir(c *effect.Command) string {
 }
 
 // namedPaths returns the paths outside the project among a command's arguments and variables.
-func (n *needs) namedPaths(c *effect.Command) (paths []string) {
-	words, dir := c.Words[1:], workDir(c)
+func (n *needs) namedPaths(c *effect.Command) []string {
+	words := c.Words[1:]
 	if c.Line != nil {
 		words = slices.Concat(words, c.Line.Env)
 	}
+	paths := n.outsidePaths(words, workDir(c))
+	for i := range paths {
+		paths[i] = n.site.Follow(paths[i], true)
+	}
+	return paths
+}
+
+// outsidePaths returns the paths outside the project that words may name in a folder. It follows no link.
+func (n *needs) outsidePaths(words []string, dir string) (paths []string) {
 	for _, word := range words {
 		if _, value, found := strings.Cut(word, "="); found && !strings.HasPrefix(word, "/") {
 			word = value
@@ -215,7 +225,7 @@ func (n *needs) namedPaths(c *effect.Command) (paths []string) {
 			word = dir + "/" + word
 		}
 		if word = path.Clean(word); !effect.HasHole(word) && path.IsAbs(word) && !n.inProject(word) {
-			paths = append(paths, n.site.Follow(word, true))
+			paths = append(paths, word)
 		}
 	}
 	return paths

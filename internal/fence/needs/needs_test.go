@@ -1,8 +1,10 @@
 package needs
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"reflect"
 	"runtime"
 	"strings"
@@ -51,6 +53,29 @@ func fieldsOf(g *fence.Grant) string {
 		}
 	}
 	return set.String()
+}
+
+func TestEnvironments(t *testing.T) {
+	home, check := checker(t, "")
+	for name, text := range map[string]string{
+		"/venvs/app/pyvenv.cfg":       "",
+		"/venvs/app/bin/activate":     "VIRTUAL_ENV=~/venvs/app\nexport VIRTUAL_ENV\n",
+		"/envs/ml/conda-meta/history": "",
+	} {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(home+name), 0o755), os.WriteFile(home+name, []byte(text), 0o644)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for command, want := range map[string]string{
+		"~/venvs/app/bin/pip install a":                    "Trees=[~/venvs/app/{bin,lib,",
+		"source ~/venvs/app/bin/activate && pip install a": "Trees=[~/venvs/app/{bin,lib,",
+		"uv pip install --python ~/venvs/app/bin/python a": "Trees=[~/venvs/app/{bin,lib,",
+		"conda install --prefix ../../envs/ml a":           "Trees=[~/envs/ml/{bin,lib,",
+		"~/Documents/bin/pip install a":                    "!Trees",
+		"ls ~/venvs/app && tool":                           "!Trees",
+	} {
+		check(command, want)
+	}
 }
 
 func TestGrants(t *testing.T) {
