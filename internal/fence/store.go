@@ -28,6 +28,7 @@ const (
 	waiting  = ".grant"
 	used     = ".used"
 	reported = ".report"
+	binned   = ".bin"
 )
 
 // keepSessions is how long the files of a session that never ended are kept.
@@ -113,6 +114,9 @@ func readGrant(path string) (*Grant, error) {
 
 // ReportFile returns the path for a command's report.
 func (s Store) ReportFile(command string) string { return s.file(command, reported) }
+
+// BinBeside returns the folder in which a command leaves, for undo, the state of tools that it has wiped.
+func BinBeside(reportFile string) string { return strings.TrimSuffix(reportFile, reported) + binned }
 
 // Store writes a job's report. That fails inside a client's own sandbox, and the command runs all the same.
 func (j *Job) Store(r Report) { _ = WriteFile(j.ReportFile, r.Encode()) }

@@ -8,6 +8,7 @@ import (
 	"example.com/pawl/internal/effect"
 	"example.com/pawl/internal/effect/program"
 	"example.com/pawl/internal/effect/site"
+	"example.com/pawl/internal/fence"
 	"example.com/pawl/internal/undo"
 	"example.com/pawl/internal/undo/gitdir"
 )
@@ -43,6 +44,9 @@ func (x *exchange) scope() undo.Scope {
 			s.add(x.World.Project())
 			s.addFolder(effect.File{Path: gap.Dir, Remote: gap.Remote})
 		}
+	}
+	if s.Expect.Unseen && x.isFenced() {
+		s.Bin = fence.BinBeside(x.fenceStore().ReportFile(x.command()))
 	}
 	return s.Scope
 }

@@ -123,7 +123,7 @@ func (s *Store) Begin(ctx context.Context, call Call, scope Scope) (Coverage, er
 	c.began = time.Now()
 	if len(c.watches) > 0 {
 		slices.SortFunc(c.watches, compareWatches)
-		c.lastPID, c.expect = system.lastPID(), scope.Expect
+		c.lastPID, c.expect, c.bin = system.lastPID(), scope.Expect, scope.Bin
 		for _, target := range scope.Targets {
 			c.named = append(c.named, Target{Path: Unfollowed(target.Path), Recursive: target.Recursive})
 		}

@@ -149,6 +149,9 @@ func (t *transaction) changesOf(ctx context.Context, c *openCall, enough func() 
 	}
 	var changes []tree.Change
 	if len(c.watches) > 0 {
+		if err := t.emptyBin(ctx, c, enough); err != nil {
+			return nil, err
+		}
 		data, err := readFile(c.file)
 		if now := decodeOpen(data); now != nil {
 			changes = now.seen

@@ -11,7 +11,6 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"example.com/pawl/internal/undo/codec"
 	"example.com/pawl/internal/undo/gitdir"
 	"example.com/pawl/internal/undo/tree"
 )
@@ -99,11 +98,7 @@ func (t *transaction) publish(root string, changes []tree.Change) error {
 		return nil
 	}
 	calls, err := t.openCalls("")
-	var frame codec.Writer
-	frame.Frame(func(w *codec.Writer) {
-		w.Uint(seenFrame)
-		tree.EncodeChanges(w, changes)
-	})
+	frame := frameOfSeen(changes)
 	for _, c := range calls {
 		if slices.ContainsFunc(c.watches, func(w watch) bool { return w.root == root }) {
 			err = errors.Join(err, c.note(frame))

@@ -25,8 +25,9 @@ type openCall struct {
 	// Where it has watches, these say which changes there are to be expected.
 	named  []Target
 	expect Expectation
+	bin    string // see [Scope.Bin]
 
-	seen    []tree.Change // in the watched folders, the oldest first
+	seen    []tree.Change // in the watched folders and the bin, the oldest first
 	lingers bool          // it has ended, but a process that it started has not
 }
 
@@ -72,6 +73,9 @@ func (c *openCall) encode(w *codec.Writer) {
 	w.Bool(c.expect.Refs)
 	w.Bool(c.expect.Checkout)
 	w.Bool(c.expect.Unseen)
+	if c.bin != "" {
+		w.Text(c.bin)
+	}
 }
 
 func (c *openCall) decodeBegan(r *codec.Reader) {
@@ -87,6 +91,9 @@ func (c *openCall) decodeBegan(r *codec.Reader) {
 		c.named = append(c.named, Target{Path: r.Text(), Recursive: r.Bool()})
 	}
 	c.expect = Expectation{Refs: r.Bool(), Checkout: r.Bool(), Unseen: r.Bool()}
+	if r.More() {
+		c.bin = r.Text()
+	}
 }
 
 // decodeOpen returns nil unless the data describes a call. A call that reaches Pawl
@@ -134,6 +141,15 @@ func (s *Store) openCalls(prefix string) ([]*openCall, error) {
 	}
 	slices.SortFunc(calls, func(a, b *openCall) int { return a.began.Compare(b.began) })
 	return calls, err
+}
+
+// frameOfSeen returns the frame that tells an open call of changes.
+func frameOfSeen(changes []tree.Change) (frame codec.Writer) {
+	frame.Frame(func(w *codec.Writer) {
+		w.Uint(seenFrame)
+		tree.EncodeChanges(w, changes)
+	})
+	return frame
 }
 
 // note appends a frame to the call's file, unless the call has been closed meanwhile.

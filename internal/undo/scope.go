@@ -21,6 +21,9 @@ type Scope struct {
 	// Folders are those in which it can change anything. Each stands for the whole
 	// repository that it is in, with its other worktrees.
 	Folders []string
+	// Bin is a folder that may appear while the call runs. It holds files from outside the
+	// Folders that the call has deleted, each under its whole path.
+	Bin string
 
 	Expect Expectation
 }

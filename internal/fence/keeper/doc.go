@@ -11,6 +11,7 @@
 // to the whole plan. It refuses what the plan denies, and says what that was. What the
 // plan allows and Landlock cannot, it does in the command's stead. A call that it lets
 // through still meets the other two, so racing it wins only what they leave open.
+// It also puts what the command deletes from the state of tools in a bin, for undo.
 //
 // There are three processes:
 //

@@ -22,6 +22,7 @@ type enclosure struct {
 	outputs            []output
 
 	spares *spares
+	bin    *bin
 	proxy  *proxy // nil unless the command is offline
 	group  int    // the command's process group
 }

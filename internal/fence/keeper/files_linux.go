@@ -40,6 +40,7 @@ func (s *supervisor) change(r *request) reply {
 		return reply{}
 	}
 	makes := r.op == opMkdir || r.op == opMknod || r.op == opSymlink
+	deletes := r.op == opUnlink || r.op == opRmdir
 	rule := s.ruleFor(r, target, makes)
 	if r.op == opSymlink && rule.Allow {
 		rule = s.ruleForLink(target, rule)
@@ -49,8 +50,13 @@ func (s *supervisor) change(r *request) reply {
 		return result(unix.EEXIST) // as mkdir -p expects of each folder on the way
 	case !rule.Allow && !makes && !exists(target):
 		return result(unix.ENOENT)
+	case !rule.Allow && deletes:
+		s.bin.noteRefused(target)
+		return s.refuse(fence.Write, target, rule)
 	case !rule.Allow:
 		return s.refuse(fence.Write, target, rule)
+	case deletes && !s.bin.take(target):
+		return result(unix.EACCES)
 	case r.op == opAttributes, r.op == opTruncate && s.writable.holds(target), s.isOpen(path.Dir(target)):
 		return reply{}
 	}

@@ -89,6 +89,7 @@ func (k *keeper) start(mounts bool) error {
 			return err
 		}
 	}
+	k.bin = newBin(k.plan, fence.BinBeside(k.job.ReportFile))
 	proxyURL := ""
 	if k.plan.Offline {
 		if k.proxy, err = newProxy(); err != nil {
@@ -296,6 +297,7 @@ func (k *keeper) end(status unix.WaitStatus) {
 	if status == 0 {
 		k.report.Succeeded(k.job.Unchecked)
 	}
+	k.bin.close()
 	k.job.Store(k.report)
 	k.tell(ended, strconv.Itoa(int(status))+" "+string(k.report.Encode()))
 }

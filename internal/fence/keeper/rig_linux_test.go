@@ -77,6 +77,7 @@ func newRig(t *testing.T, adjust func(*fence.Plan)) *rig {
 	check(t, err)
 	e.readable, e.writable = setOf(r.walls.readable), setOf(r.walls.writable)
 	e.spares = takeSpares(home+"/state", r.walls.rules, true)
+	e.bin = newBin(plan, home+"/state/bin")
 	t.Cleanup(func() { unix.Close(e.spares.slot) })
 	r.supervisor = newSupervisor(e, func(b fence.Block) { r.blocks = append(r.blocks, b) })
 	return r

@@ -200,6 +200,19 @@ func join(dir, name string) string {
 	return dir + separator + name
 }
 
+// All yields each path of the tree, with its state.
+func (ix *Index) All() iter.Seq2[string, State] {
+	return func(yield func(string, State) bool) {
+		for dir, entries := range ix.listings {
+			for e := range entries.all() {
+				if !yield(ix.path(dir, e.name()), e.state()) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // Contents yields each content that the index refers to.
 func (ix *Index) Contents() iter.Seq[blob.Ref] {
 	return func(yield func(blob.Ref) bool) {
