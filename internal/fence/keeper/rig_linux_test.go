@@ -78,6 +78,7 @@ func newRig(t *testing.T, adjust func(*fence.Plan)) *rig {
 	e.readable, e.writable = setOf(r.walls.readable), setOf(r.walls.writable)
 	e.spares = takeSpares(home+"/state", r.walls.rules, true)
 	e.bin = newBin(plan, home+"/state/bin")
+	e.bin.started = unix.Timespec{} // all files are the command's own, until startNow
 	t.Cleanup(func() { unix.Close(e.spares.slot) })
 	r.supervisor = newSupervisor(e, func(b fence.Block) { r.blocks = append(r.blocks, b) })
 	return r

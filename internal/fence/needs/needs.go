@@ -166,6 +166,28 @@ func (n *needs) addCommand(c *effect.Command) {
 			add(&n.Handed, p)
 		}
 	}
+	for _, p := range n.outsidePaths(n.mentionedPaths(c), workDir(c)) {
+		if len(n.Names) < maxPaths && c.Program != "git" { // whose messages mention paths
+			add(&n.Names, n.site.Follow(p, true))
+		}
+	}
+}
+
+// mentionedPaths returns the paths of the home that are only a part of an argument, as in
+// -o/home/dev/a, file:///home/dev/a or "save ~/a".
+func (n *needs) mentionedPaths(c *effect.Command) (paths []string) {
+	isSeparator := func(r rune) bool { return strings.ContainsRune(" \t\n'\",;:=?()", r) }
+	for _, word := range c.Words[1:] {
+		if strings.HasPrefix(word, "/") || strings.HasPrefix(word, "~/") {
+			continue
+		}
+		for part := range strings.FieldsFuncSeq(word, isSeparator) {
+			if i := max(strings.Index(part, n.site.Home()+"/"), strings.Index(part, "~/")); i >= 0 {
+				paths = append(paths, part[i:])
+			}
+		}
+	}
+	return paths
 }
 
 // addUnlisted opens the operands of a command such as chmod, which changes them with no effect to show for it.

@@ -52,6 +52,17 @@ var statements = []struct {
 		"DROP DATABASE b; include c.sql"},
 	{MySQL, "START TRANSACTION; TRUNCATE a; ROLLBACK; BEGIN; DELETE FROM b; ROLLBACK", "TRUNCATE a"},
 	{SQLite, ".tables\n.read a.sql\n.once out.csv\nDELETE FROM [a b]", "include a.sql; write out.csv; DELETE FROM a b"},
+	{SQLite, ".backup main 'a b.db'\n.save --append b\n.clone c\n.once --bom \"d e\"\n.log off\n.output\n.once -x\n.log f",
+		"write a b.db; write b; write c; write d e; write f"},
+	{SQLite, ".import --csv --skip 1 'a b.csv' t\n.import '|gunzip <c' t\n.read |cat d\n.once '|sh'\nVACUUM INTO 'e'; VACUUM",
+		"read a b.csv; shell gunzip <c; shell cat d; shell sh; write e"},
+	{SQLite, "COPY (SELECT a FROM b) TO 'c.csv' (HEADER); COPY b FROM 'd.csv'; COPY b TO '/dev/stdout'",
+		"write c.csv; read d.csv; write /dev/stdout"},
+	{Postgres, "\\copy a TO out.csv CSV\n\\copy (SELECT 1 FROM a) to 'b c'\n\\copy a from program 'rm x'\n\\copy a to stdout",
+		"write out.csv; write b c; shell rm x"},
+	{Postgres, "COPY a TO '/on/the/server'; COPY (DELETE FROM b RETURNING *) TO STDOUT; SELECT 1 \\g (format=csv) c\n\\o |tee d",
+		"DELETE FROM b; write c; shell tee d"},
+	{MySQL, "tee a.log\nSELECT 1\\g", "write a.log"},
 	{SQLServer, "USE x\nGO\nIF OBJECT_ID('a') IS NOT NULL DROP TABLE a\nGO\nDROP TABLE #t", "use x; DROP TABLE a"},
 }
 

@@ -94,6 +94,12 @@ func (r *reader) statement(ts tokens) {
 		r.alter(rest)
 	case "CREATE":
 		r.create(rest)
+	case "COPY":
+		r.copy(rest)
+	case "VACUUM":
+		if _, file, found := rest.cut("INTO"); found {
+			r.add(Writes, file.at(0).text)
+		}
 	case "WITH":
 		r.with(rest)
 	case "EXPLAIN":
@@ -270,33 +276,5 @@ func (r *reader) explain(ts tokens) {
 			r.statement(ts[i:])
 			return
 		}
-	}
-}
-
-func (r *reader) clientCommand(line string) {
-	if shell, ok := strings.CutPrefix(line, `\!`); ok {
-		r.add(Shell, shell)
-		return
-	}
-	verb, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
-	file := strings.Trim(rest, ` '";`)
-	switch strings.ToLower(verb) {
-	case `\i`, `\ir`, `\include`, `\include_relative`, `\.`, "source", ".read", ":r":
-		r.add(Includes, file)
-	case `\c`, `\connect`, `\u`, `\r`:
-		if file != "" {
-			r.add(Uses, file)
-		}
-	case "system", ".shell", ".system", ":!!":
-		r.add(Shell, rest)
-	case `\o`, `\out`, ".output", ".once":
-		if file != "" && file != "stdout" && file[0] != '|' {
-			r.add(Writes, file)
-		}
-	case ".import":
-		file, _, _ = strings.Cut(strings.TrimPrefix(file, "--csv "), " ")
-		r.add(Reads, strings.Trim(file, `'"`))
-	case ".restore":
-		r.add(Rewrites, ".restore", file)
 	}
 }

@@ -202,7 +202,7 @@ func (s *scanner) startsCommand() bool {
 		return s.src[0] == ':'
 	case MySQL:
 		head := strings.ToLower(s.src[:min(len("source "), len(s.src))])
-		return head == "source " || head == "system "
+		return head == "source " || head == "system " || strings.HasPrefix(head, "tee ")
 	default:
 		return false
 	}
