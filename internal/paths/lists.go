@@ -2,6 +2,37 @@
 
 package paths
 
+// Assignments is the list "assignments" of secrets.toml.
+var Assignments = List{rooted: []pattern{}, ends: []pattern{
+	{".env", 4, 4, 1, 'v'},
+	{".env.*", 5, 0, 1, 0},
+	{".env-*", 5, 0, 1, 0},
+	{".env_*", 5, 0, 1, 0},
+	{"*.env", 0, 4, 1, 'v'},
+	{".envrc", 6, 6, 1, 'c'},
+	{".envrc.local", 12, 12, 1, 'l'},
+	{".dev.vars", 9, 9, 1, 's'},
+	{".dev.vars.*", 10, 0, 1, 0},
+	{".flaskenv", 9, 9, 1, 'v'},
+	{".secrets", 8, 8, 1, 's'},
+	{".secret", 7, 7, 1, 't'},
+	{"environ", 7, 7, 1, 'n'},
+	{"credentials", 11, 11, 1, 's'},
+	{"*.ini", 0, 4, 1, 'i'},
+	{"*.toml", 0, 5, 1, 'l'},
+	{"*.properties", 0, 11, 1, 's'},
+	{"*.tfvars", 0, 7, 1, 's'},
+	{"*.cnf", 0, 4, 1, 'f'},
+	{"*.conf", 0, 5, 1, 'f'},
+	{".npmrc", 6, 6, 1, 'c'},
+	{".pypirc", 7, 7, 1, 'c'},
+	{".s3cfg", 6, 6, 1, 'g'},
+	{".boto", 5, 5, 1, 'o'},
+	{".sentryclirc", 12, 12, 1, 'c'},
+	{".databrickscfg", 14, 14, 1, 'g'},
+	{".terraformrc", 12, 12, 1, 'c'},
+}}
+
 // Autorun is the list "autorun" of autorun.toml.
 var Autorun = List{rooted: []pattern{}, ends: []pattern{
 	{".git", 4, 4, 1, 't'},
@@ -186,6 +217,22 @@ var IgnoredOutput = List{rooted: []pattern{}, ends: []pattern{
 	{"*-lock.json", 0, 10, 1, 'n'},
 	{"*-lock.yaml", 0, 10, 1, 'l'},
 	{"compile_commands.json", 21, 21, 1, 'n'},
+}}
+
+// Mappings is the list "mappings" of secrets.toml.
+var Mappings = List{rooted: []pattern{}, ends: []pattern{
+	{"*.json", 0, 5, 1, 'n'},
+	{"*.yml", 0, 4, 1, 'l'},
+	{"*.yaml", 0, 5, 1, 'l'},
+	{"*.tfstate", 0, 8, 1, 'e'},
+	{".kube/config", 12, 12, 2, 'g'},
+	{"kubeconfig", 10, 10, 1, 'g'},
+	{"*.kubeconfig", 0, 11, 1, 'g'},
+	{".pgpass", 7, 7, 1, 's'},
+	{".htpasswd", 9, 9, 1, 'd'},
+	{".git-credentials", 16, 16, 1, 's'},
+	{"shadow", 6, 6, 1, 'w'},
+	{"gshadow", 7, 7, 1, 'w'},
 }}
 
 // Output is the list "output" of contents.toml.

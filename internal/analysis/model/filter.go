@@ -44,15 +44,12 @@ func (c invocation) transform(files []program.Arg, inPlace bool, change func(val
 	}
 }
 
-// showing returns a filter whose output is not known, and may leave out the values of settings.
-func showing(namesOnly bool) func(value.Value) value.Value {
-	return func(in value.Value) value.Value {
-		if namesOnly {
-			return value.Opaque(in).Without(value.IsSecret)
-		}
-		return value.Opaque(in)
-	}
+// hiding returns a filter whose output is not known, and which leaves out the secrets that pass a test.
+func hiding(hidden func(value.Taint) bool) func(value.Value) value.Value {
+	return func(in value.Value) value.Value { return value.Opaque(in).Without(hidden) }
 }
+
+func nothing(value.Taint) bool { return false }
 
 func (c invocation) awk() {
 	text, files := c.programAndFiles()
@@ -82,27 +79,34 @@ func (c invocation) awk() {
 			c.Write(name, value.Opaque(), process.Overwriting)
 		}
 	}
-	_, printed, prints := strings.Cut(text, "print")
+	_, printed, _ := strings.Cut(text, "print")
 	for _, v := range c.Args(c.Values("-v")) {
 		name, _, _ := strings.Cut(v.Text, "=")
 		if slices.Contains(strs.Split(printed, " \t\n,;}"), name) {
 			c.Print(value.Opaque(v))
 		}
 	}
-	for _, test := range []string{"length($2)", "$2 ==", "$2==", "$2 !=", "$2!=", "$2 ?", "$2?"} {
-		printed = strings.ReplaceAll(printed, test, "") // these use a value without showing it
-	}
+	hidden := nothing
 	splitsSettings := c.Value("-F") == "=" || strings.Contains(strings.ReplaceAll(text, " ", ""), `FS="="`)
-	namesOnly := splitsSettings && strings.Count(printed, "$") == strings.Count(printed, "$1") &&
-		strings.Contains(printed, "$1")
-	counts := prints && strings.HasPrefix(strings.TrimSpace(text), "END") && !strings.Contains(text, "$")
-	c.transform(files, c.Value("-i") == "inplace", showing(namesOnly || counts))
+	switch shown := filter.AwkShows(text); {
+	case shown == filter.NoField:
+		hidden = value.IsSecret
+	case shown == filter.FirstField && splitsSettings:
+		hidden = value.IsSecretAfter("=")
+	}
+	c.transform(files, c.Value("-i") == "inplace", hiding(hidden))
 }
 
 func (c invocation) cut() {
-	_, last, _ := strings.Cut(c.Value("-c -b"), "1-")
-	c.transform(c.Operands, false,
-		showing(strs.OneOf(c.Value("-d"), "= :") && c.Value("-f") == "1" || strs.IsGlimpse(last)))
+	hidden := nothing
+	switch last, fromStart := strings.CutPrefix(strings.TrimPrefix(c.Value("-c -b"), "1"), "-"); {
+	case c.Has("--complement"):
+	case fromStart && strs.IsGlimpse(last):
+		hidden = value.IsSecret
+	case c.Value("-f") == "1" && strs.OneOf(c.Value("-d"), "= :"):
+		hidden = value.IsSecretAfter(c.Value("-d"))
+	}
+	c.transform(c.Operands, false, hiding(hidden))
 }
 
 func (c invocation) jq() {
@@ -127,7 +131,11 @@ func (c invocation) jq() {
 		c.Output(v)
 	}
 	last := strings.TrimSpace(text[strings.LastIndexByte(text, '|')+1:])
-	show := showing(strs.OneOf(last, "keys keys[] keys_unsorted length type empty") || strings.HasPrefix(last, "has("))
+	describes := strs.OneOf(last, "keys keys[] keys_unsorted length type empty") || strings.HasPrefix(last, "has(")
+	show := hiding(nothing)
+	if describes && !strs.AnyOf(effect.NameWords(text), "debug stderr error") {
+		show = hiding(value.IsSecret)
+	}
 	inPlace := c.Name == "yq" && c.Has("-i")
 	c.transform(files, inPlace, func(in value.Value) value.Value { return show(picked(in, text)) })
 }

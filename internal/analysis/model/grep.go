@@ -82,7 +82,7 @@ func (c invocation) narrow(in value.Value, patterns []string) value.Value {
 	beforeValue := strings.TrimSuffix(strings.NewReplacer("[^=]", "", "(?==)", "").Replace(all), "=")
 	if c.Has("-o") && !strings.Contains(beforeValue, "=") &&
 		!strings.Contains(all, ".") && (strings.HasPrefix(all, "^") || strings.HasSuffix(all, "=")) {
-		return in.Without(value.IsSecret) // only the names before =
+		return in.Without(value.IsSecretAfter("="))
 	}
 	if mayPickSecret(all) {
 		return in

@@ -96,6 +96,13 @@ func (c invocation) curl() {
 			c.Connect(effect.ParseURL(parts[2]))
 		}
 	}
+	for _, p := range c.Values("--dump-header --cookie-jar") {
+		mode := process.Overwriting
+		if p.Text == c.Value("--cookie") { // the jar that it has read
+			mode = process.Editing
+		}
+		c.Write(p.Text, value.Opaque(), mode)
+	}
 	outputs := c.Values("-o")
 	for i, address := range c.Args(append(c.Values("--url"), c.Operands...)) {
 		switch response := c.request(x, address); {

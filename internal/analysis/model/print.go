@@ -82,7 +82,7 @@ func format(args []value.Value) value.Value {
 // cat also serves a program that prints some of the lines that cat would.
 func (c invocation) cat() {
 	v := value.Join(c.Input(), "")
-	if strs.IsGlimpse(c.Value("--bytes")) {
+	if strs.IsGlimpse(c.Value("--bytes")) && !c.Has("--lines") {
 		v = value.Opaque(v).Without(value.IsSecret)
 	}
 	if c.Name == "cat" && len(c.Options) == 0 {

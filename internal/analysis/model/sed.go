@@ -39,6 +39,9 @@ func (c invocation) sed() {
 	if len(files) > 0 && !c.Has("-n") { // hiding one setting of a file shows all the others
 		masks = slices.DeleteFunc(slices.Clone(commands), namesSetting)
 	}
+	if sed.ShowsFirst {
+		masks = nil
+	}
 	defer c.showReplacements(commands, len(c.Record.Effects))
 	c.transform(files, inPlace, func(in value.Value) value.Value {
 		out := value.Opaque(in)
@@ -104,9 +107,14 @@ func namesSetting(s filter.Edit) bool {
 // follows = or :, or the password of a URL.
 func hides(s filter.Edit, o value.Taint) bool {
 	repeats := strings.Contains(s.With, "&") || strings.Contains(s.With, `\2`) || strings.Contains(s.With, "$2")
-	return o.Secret && !s.Deletes && !repeats &&
-		(program.Wild(`*=*.\*|*=*.\*$|*=*.+|*=*.+$|*=*.\\+|*:*.\*`, s.Pattern) ||
-			process.IsAddress(o) && program.Wild("*:*@*|*//*@*|*.\\*@", s.Pattern))
+	switch {
+	case !o.Secret || s.Deletes || repeats:
+		return false
+	case process.IsAddress(o) && program.Wild("*:*@*|*//*@*|*.\\*@", s.Pattern):
+		return true
+	}
+	return program.Wild(`*=*.\*|*=*.\*$|*=*.+|*=*.+$|*=*.\\+`, s.Pattern) && value.IsSecretAfter("=")(o) ||
+		program.Wild(`*:*.\*`, s.Pattern) && value.IsSecretAfter(":")(o)
 }
 
 // runSed returns what commands make of text, or a hole where one needs more than plain replacement.

@@ -203,7 +203,7 @@ func (e *expansion) edit(p *syntax.ParamExp, items []value.Value, all bool) []va
 		}
 		change = func(text string) string { return trim(text, op, pattern) }
 		if op == "%%" && pattern == "=*" && !all {
-			items = []value.Value{items[0].Without(value.IsSecret)} // the name of a setting
+			items = []value.Value{items[0].Without(value.IsSecretAfter("="))}
 		}
 		if op[0] == '#' && pattern == "*@" && !all {
 			items = []value.Value{items[0].Without(process.IsAddress)}
@@ -223,6 +223,25 @@ func (e *expansion) edit(p *syntax.ParamExp, items []value.Value, all bool) []va
 	return edited
 }
 
+// isLastFew reports whether an offset, such as -4 or ${#KEY}-4, leaves only a glimpse of the end.
+func isLastFew(offset syntax.ArithmExpr) bool {
+	var count syntax.ArithmExpr
+	switch x := offset.(type) {
+	case *syntax.ParenArithm:
+		return isLastFew(x.X)
+	case *syntax.UnaryArithm:
+		if x.Op == syntax.Minus {
+			count = x.X
+		}
+	case *syntax.BinaryArithm:
+		if x.Op == syntax.Sub {
+			count = x.Y
+		}
+	}
+	word, ok := count.(*syntax.Word)
+	return ok && strs.IsGlimpse(word.Lit())
+}
+
 func (e *expansion) slice(p *syntax.ParamExp, items []value.Value, all bool) []value.Value {
 	number := func(x syntax.ArithmExpr, otherwise int) int {
 		if word, ok := x.(*syntax.Word); ok {
@@ -239,7 +258,7 @@ func (e *expansion) slice(p *syntax.ParamExp, items []value.Value, all bool) []v
 	offset, count := number(p.Slice.Offset, 0), number(p.Slice.Length, value.MaxValue)
 	text := []rune(items[0].Text)
 	switch {
-	case !all && effect.HasHole(items[0].Text) && (strs.IsGlimpse(strconv.Itoa(count)) || offset < 0):
+	case !all && effect.HasHole(items[0].Text) && (strs.IsGlimpse(strconv.Itoa(count)) || isLastFew(p.Slice.Offset)):
 		return []value.Value{value.Opaque(items...).Without(value.IsSecret)}
 	case offset < 0 || count < 0 || !all && effect.HasHole(items[0].Text):
 		return []value.Value{value.Opaque(items...)}

@@ -90,7 +90,7 @@ func (sh *shell) read(name string, args []value.Value) flow {
 		case r.array:
 			sh.set(variable, value.Fewer(items)...)
 		case open && i == 0 && separators == "=":
-			sh.set(variable, value.Opaque(in).Without(value.IsSecret)) // the name of a setting
+			sh.set(variable, value.Opaque(in).Without(value.IsSecretAfter("=")))
 		case open:
 			sh.set(variable, value.Opaque(in))
 		default:

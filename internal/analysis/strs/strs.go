@@ -111,10 +111,11 @@ func decodeEscape(text string) (string, int) {
 }
 
 // IsGlimpse reports whether a count of characters is too few to give a secret away.
+// One with a sign is not: head and tail take that for all but so many.
 func IsGlimpse(count string) bool {
 	const enoughToTellWhich = 10
-	n, err := strconv.Atoi(count)
-	return err == nil && n >= 0 && n <= enoughToTellWhich
+	n, err := strconv.ParseUint(count, 10, 64)
+	return err == nil && n <= enoughToTellWhich
 }
 
 // InName reports whether a character may be part of a variable's name.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"example.com/pawl/internal/effect"
+	"example.com/pawl/internal/paths"
 )
 
 // MaxTaints is how many plain files a value remembers that it came from.
@@ -24,6 +25,20 @@ type Taint struct {
 
 // IsSecret reports whether a taint is that of a secret.
 func IsSecret(t Taint) bool { return t.Secret }
+
+// IsSecretAfter returns a test for the secrets that are cut off if each line is cut at the first = or colon.
+// A key or a .netrc is not, as its lines have no such mark.
+func IsSecretAfter(mark string) func(Taint) bool {
+	return func(t Taint) bool {
+		switch {
+		case !t.Secret || t.Kind != effect.FromFile:
+			return t.Secret
+		case mark == "=":
+			return paths.Assignments.Has(t.File.Path) || paths.Assignments.Has(t.File.Named)
+		}
+		return mark == ":" && (paths.Mappings.Has(t.File.Path) || paths.Mappings.Has(t.File.Named))
+	}
+}
 
 // Merge returns the taints of both lists.
 func Merge(a, b []Taint) []Taint {

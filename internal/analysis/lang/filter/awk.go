@@ -54,3 +54,39 @@ func scanPrint(text string) (end int, redirected bool) {
 	}
 	return len(text), false
 }
+
+// Fields says how much of each line a program of awk may show.
+type Fields uint8
+
+// The amounts.
+const (
+	AnyField Fields = iota
+	FirstField
+	NoField
+)
+
+// AwkShows returns how much of its input a program may show.
+func AwkShows(program string) Fields {
+	text := strings.NewReplacer(" ", "", "\t", "", "\n", ";").Replace(strings.TrimSpace(program))
+	_, printed, prints := strings.Cut(text, "print")
+	// A pattern without an action prints the whole line, and so does a print without arguments.
+	if !prints || !strings.HasSuffix(text, "}") || strings.Contains(text, "print;") || strings.Contains(text, "print}") {
+		return AnyField
+	}
+	if strings.HasPrefix(text, "END") && !strings.Contains(text, "$") {
+		return NoField
+	}
+	for _, test := range [...]string{"length($2)", "$2==", "$2!=", "$2?"} {
+		printed = strings.ReplaceAll(printed, test, "") // these use a value without showing it
+	}
+	fields := strings.Split(printed, "$")[1:]
+	for _, field := range fields {
+		if number := field[:len(field)-len(strings.TrimLeft(field, "0123456789"))]; number != "1" {
+			return AnyField
+		}
+	}
+	if len(fields) == 0 { // what it prints may have been put in a variable
+		return AnyField
+	}
+	return FirstField
+}

@@ -3,6 +3,7 @@
 package filter
 
 import (
+	"slices"
 	"strings"
 
 	"example.com/pawl/internal/analysis/strs"
@@ -12,6 +13,8 @@ import (
 type SedProgram struct {
 	Edits    []Edit // its substitutions on every line, and its deletions by a pattern
 	DoesMore bool   // it has other commands too
+	// ShowsFirst says that it prints a line, or keeps one for later, before its first edit.
+	ShowsFirst bool
 
 	Reads, Writes []string // the files of its r and w commands
 	RunsCode      bool     // it starts a command, or could not be read
@@ -123,7 +126,10 @@ func (s *sedScanner) bracket() {
 
 // command takes one command, and returns it if it is s or d.
 func (s *sedScanner) command() (edit Edit) {
-	switch c := s.next(); c {
+	c := s.next()
+	isEdited := slices.ContainsFunc(s.Edits, func(e Edit) bool { return !e.Deletes })
+	s.ShowsFirst = s.ShowsFirst || !isEdited && strings.IndexByte("pPlhHnx", c) >= 0
+	switch c {
 	case 'd':
 		edit.Deletes = true
 	case '{', '}', '=', 'D', 'g', 'G', 'h', 'H', 'n', 'N', 'p', 'P', 'x', 'z', 'F':

@@ -105,6 +105,22 @@ func (r *reader) clientCopy(line string) {
 	}
 }
 
+// fileFunctions reads the calls by which a database without a server uses files.
+func (r *reader) fileFunctions(ts tokens) {
+	if r.dialect != SQLite || r.depth > 1 {
+		return
+	}
+	for i, t := range ts {
+		switch file := ts.at(i + 2); {
+		case file.kind != text || !ts[i+1].is("("):
+		case t.is("readfile", "read_text", "read_blob", "read_csv", "read_csv_auto", "read_json", "read_json_auto"):
+			r.add(Reads, file.text)
+		case t.is("writefile"):
+			r.add(Writes, file.text)
+		}
+	}
+}
+
 // direction says what a COPY does to its file, by the word before that.
 func direction(t token) Kind {
 	if t.is("TO") {

@@ -79,6 +79,7 @@ func (r *reader) statement(ts tokens) {
 		r.clientCommand(ts[0].text)
 		return
 	}
+	r.fileFunctions(ts)
 	switch rest := ts[1:]; strings.ToUpper(ts[0].text) {
 	case "DROP":
 		r.drop(rest)
