@@ -65,6 +65,14 @@ func TestALargePatch(t *testing.T) {
 	}
 }
 
+func TestTooMuchForTheAnalysisAsks(t *testing.T) {
+	m := newMachine(t)
+	m.send(m.call("mcp__db__query", `{"sql":"`+fill("a ", 50*mb)+`"}`)).is(hook.Ask, "1 MB of code")
+	patch := quote("*** Begin Patch\n" + numbered("*** Add File: %d\n+a\n", 11*mb))
+	call := `"turn_id":"1","tool_name":"apply_patch","tool_input":{"command":` + patch + `}`
+	m.send(m.event(hook.PreToolUse, call)).is(hook.Deny, "10000 effects") // Codex cannot ask
+}
+
 func TestAResultFullOfSecrets(t *testing.T) {
 	m := newMachine(t)
 	r := m.send(m.result(`"` + fill(secret+" ", 60*mb) + `"`))

@@ -44,9 +44,13 @@ func (t mcpTool) argument(key []string, text string) {
 		!strs.AnyOf(t.whole, "sql redis javascript browser"):
 		t.shell(text)
 	case strs.OneOf(last, "command cmd") && strs.AnyOf(t.whole, "redis"):
-		database.Follow(t.Process, query.Redis(text))
+		if t.MayFollow(text) {
+			database.Follow(t.Process, query.Redis(text))
+		}
 	case last == "sql" || strs.OneOf(last, "query statement statements command") && t.runsSQL():
-		database.Follow(t.Process, query.SQL(query.Standard, text))
+		if t.MayFollow(text) {
+			database.Follow(t.Process, query.SQL(query.Standard, text))
+		}
 	case strs.OneOf(last, "path paths file files filename filepath dir directory folder source destination") &&
 		t.isLocal(text):
 		t.path(key, text)

@@ -1,9 +1,9 @@
 package process
 
 import (
+	"iter"
 	"strings"
 
-	"example.com/pawl/internal/analysis/strs"
 	"example.com/pawl/internal/analysis/value"
 	"example.com/pawl/internal/effect"
 )
@@ -13,20 +13,19 @@ import (
 // is never one.
 func (proc *Process) Patch(text string) {
 	updated, found := "", false
-	lines := strs.Lines(text)
-	for i, line := range lines {
+	for line, rest := range linesAndRest(text) {
 		header, ok := patchHeader(line)
-		if !ok {
+		if !ok || proc.Record.Stopped {
 			continue
 		}
 		verb, p, _ := strings.Cut(header, ":")
 		p = proc.ToolPath(strings.TrimSpace(p))
 		switch strings.ToLower(strings.TrimSpace(verb)) {
 		case "add file":
-			proc.WriteWhole(p, changedLines(lines[i+1:], startsFile).New)
+			proc.WriteWhole(p, changedLines(rest, startsFile).New)
 			updated = p
 		case "update file":
-			proc.Edit(p, changedLines(lines[i+1:], startsFile))
+			proc.Edit(p, changedLines(rest, startsFile))
 			updated = p
 		case "move to":
 			proc.Move(updated, p)
@@ -54,27 +53,42 @@ func startsFile(line string) bool {
 }
 
 // changedLines returns the lines that hunks add and remove, up to the header of the next file.
-func changedLines(lines []string, isHeader func(string) bool) effect.Text {
-	var added, removed []string
-	for _, line := range lines {
+func changedLines(text string, isHeader func(string) bool) effect.Text {
+	var added, removed strings.Builder
+	for line := range linesAndRest(text) {
 		if isHeader(line) {
 			break
 		}
 		switch line[0] {
 		case '+':
-			added = append(added, line[1:])
+			added.WriteString(line[1:])
+			added.WriteByte('\n')
 		case '-':
-			removed = append(removed, line[1:])
+			removed.WriteString(line[1:])
+			removed.WriteByte('\n')
 		}
 	}
-	return effect.Text{New: strs.Unlines(added), Old: strs.Unlines(removed)}
+	return effect.Text{New: added.String(), Old: removed.String()}
+}
+
+// linesAndRest yields each line that is not empty, and the text after it. A list of the
+// lines could take five times the memory of a patch.
+func linesAndRest(text string) iter.Seq2[string, string] {
+	return func(yield func(line, rest string) bool) {
+		for rest := text; rest != ""; {
+			var line string
+			line, rest, _ = strings.Cut(rest, "\n")
+			if line = strings.TrimSuffix(line, "\r"); line != "" && !yield(line, rest) {
+				return
+			}
+		}
+	}
 }
 
 // Diff applies a unified diff.
 func (proc *Process) Diff(text string) {
 	old := ""
-	lines := strs.Lines(text)
-	for i, line := range lines {
+	for line, rest := range linesAndRest(text) {
 		if len(line) < len("+++ x") {
 			continue
 		}
@@ -89,7 +103,7 @@ func (proc *Process) Diff(text string) {
 		case name == "/dev/null":
 			proc.Remove(old, false)
 		default:
-			proc.Edit(name, changedLines(lines[i+1:], func(line string) bool {
+			proc.Edit(name, changedLines(rest, func(line string) bool {
 				return strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "+++ ")
 			}))
 		}
