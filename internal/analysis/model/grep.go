@@ -79,9 +79,8 @@ func (c invocation) narrow(in value.Value, patterns []string) value.Value {
 	if in = picked(in, all); c.Has("-A -B -C") {
 		return in
 	}
-	beforeValue := strings.TrimSuffix(strings.NewReplacer("[^=]", "", "(?==)", "").Replace(all), "=")
-	if c.Has("-o") && !strings.Contains(beforeValue, "=") &&
-		!strings.Contains(all, ".") && (strings.HasPrefix(all, "^") || strings.HasSuffix(all, "=")) {
+	findsSections := strings.HasPrefix(all, `^\[`) && !strings.ContainsAny(all, "|?{") && !strings.HasPrefix(all, `^\[*`)
+	if findsSections || c.Has("-o") && !slices.ContainsFunc(patterns, passesEquals) {
 		return in.Without(value.IsSecretAfter("="))
 	}
 	if mayPickSecret(all) {
@@ -92,6 +91,22 @@ func (c invocation) narrow(in value.Value, patterns []string) value.Value {
 	return in.Without(func(o value.Taint) bool {
 		return o.Kind == effect.FromEnvironment || o.Kind == effect.FromFile && named && isDotenv(o.File)
 	})
+}
+
+// passesEquals reports whether a pattern may match more of a line NAME=value than the name and its =.
+func passesEquals(pattern string) bool {
+	name := strings.TrimSuffix(strings.TrimSuffix(pattern, "(?==)"), "=")
+	if name == pattern && (!strings.HasPrefix(pattern, "^") || strings.Contains(pattern, "|")) {
+		return true
+	}
+	for _, excluded := range strings.Split(name, "[^")[1:] {
+		set, _, _ := strings.Cut(excluded, "]")
+		if !strings.Contains(set, "=") {
+			return true
+		}
+		name = strings.Replace(name, "[^"+set+"]", "", 1)
+	}
+	return program.Wild(`*=*|*.*|*\\S*|*\\W*|*\\D*|*:print:*|*:graph:*|*:punct:*|*`+effect.Hole+"*", name)
 }
 
 // mayPickSecret reports whether a search of variables could find a secret one.

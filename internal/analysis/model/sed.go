@@ -30,7 +30,7 @@ func (c invocation) sed() {
 		if suffix != "" {
 			c.Copy(p.Text, p.Text+suffix, process.Overwriting)
 		}
-		if inPlace && strs.OneOf(text, "d 1,$d") {
+		if inPlace && (strs.OneOf(text, "d 1,$d") || c.Has("-n") && !c.Has("-f") && !sed.Prints && !sed.RunsCode) {
 			c.Write(p.Text, value.Value{}, process.Overwriting)
 		}
 	}

@@ -98,6 +98,9 @@ func (e *expansion) tilde(text string, whole bool) string {
 		text = "~" + rest
 	}
 	end := strings.IndexByte(text+"/", '/')
+	if colon := strings.IndexByte(text[:end], ':'); colon > 0 && text[0] == '~' && !e.isZsh() {
+		end = colon // as in docker run -v ~:/home
+	}
 	if !strings.HasPrefix(text, "~") || end == len(text) && !whole || strings.ContainsAny(text[:end], `\*?[`) {
 		return text
 	}

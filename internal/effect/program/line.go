@@ -326,13 +326,20 @@ func position(place string) (n int, onwards bool) {
 
 // Rehearses reports whether the line only asks for help or a dry run.
 func (l *Line) Rehearses() bool {
-	for _, o := range l.Options {
-		dry := (o.Is("--dry-run") || o.Is("--dryrun")) && !o.off() && o.Value.Text != "none" && o.Value.Text != "0"
-		if o.Is("--help") || dry && l.Setting("dry") != "false" {
+	dry := l.Is("dry")
+	for _, o := range l.Options { // the last one counts
+		switch {
+		case o.Is("--help"):
 			return true
+		case o.Is("--no-dry-run") || o.Is("--no-dryrun"):
+			dry = false
+		case (o.Is("--dry-run") || o.Is("--dryrun")) && l.Setting("dry") != "false":
+			dry = !o.off() && o.Value.Text != "none" && o.Value.Text != "0"
 		}
 	}
-	return l.Is("dry")
+	// npm and others take a flag's value from the next word too.
+	isFalse := func(a Arg) bool { return a.Text == "false" && strings.HasPrefix(l.Words[max(a.Index-1, 0)], "--dry") }
+	return dry && !slices.ContainsFunc(l.Operands, isFalse)
 }
 
 // With returns a copy of the line with other operands after its subcommand,

@@ -13,6 +13,7 @@ import (
 type SedProgram struct {
 	Edits    []Edit // its substitutions on every line, and its deletions by a pattern
 	DoesMore bool   // it has other commands too
+	Prints   bool   // it prints something even under -n
 	// ShowsFirst says that it prints a line, or keeps one for later, before its first edit.
 	ShowsFirst bool
 
@@ -129,6 +130,7 @@ func (s *sedScanner) command() (edit Edit) {
 	c := s.next()
 	isEdited := slices.ContainsFunc(s.Edits, func(e Edit) bool { return !e.Deletes })
 	s.ShowsFirst = s.ShowsFirst || !isEdited && strings.IndexByte("pPlhHnx", c) >= 0
+	s.Prints = s.Prints || strings.IndexByte("pPl=aicrRF", c) >= 0
 	switch c {
 	case 'd':
 		edit.Deletes = true
@@ -154,6 +156,7 @@ func (s *sedScanner) command() (edit Edit) {
 		s.skip("0123456789gpiImM") // the flags w and e are then read as the commands that they are like
 		if c == 's' {
 			edit = Edit{Pattern: pattern, With: with, Flags: flags[:len(flags)-len(s.rest)]}
+			s.Prints = s.Prints || strings.Contains(edit.Flags, "p")
 		}
 	default:
 		s.RunsCode = true

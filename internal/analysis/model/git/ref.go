@@ -94,7 +94,7 @@ func (g command) push() {
 		if forced || g.Has("--mirror") {
 			options = append(options, "-f|--force")
 		}
-		if from == "" {
+		if from == "" || g.Has("--prune") && (strings.Contains(to, "*") || g.Has("--all")) {
 			options = append(options, "-d|--delete")
 		}
 		if !slices.Contains(rest, to) {
