@@ -45,8 +45,8 @@ func buildWalls(plan *fence.Plan, mounts bool) (*walls, error) {
 	reads, w.readLinks = d.exploreThroughLinks(t.reads, plan.Home)
 	writes, w.writeLinks = d.exploreThroughLinks(t.writes, plan.Home)
 
-	rights := uint64(readRights | writeRights)
-	if mounts && !plan.WatchReads {
+	rights, canHide := uint64(readRights|writeRights), mounts && !startsInHidden(t.reads)
+	if canHide && !plan.WatchReads {
 		rights, w.readable = writeRights, []string{"/"}
 	}
 	if w.rules, err = newRuleset(rights); err != nil {
@@ -56,7 +56,7 @@ func buildWalls(plan *fence.Plan, mounts bool) (*walls, error) {
 	if w.readable == nil {
 		// Opening each other entry of /etc would be a high price for shutting /etc/shadow a second time.
 		isShut := func(path string) bool {
-			return mounts && !effect.Within(path, plan.Home) && !effect.Within(plan.Home, path) || isUnreadable(path)
+			return canHide && !effect.Within(path, plan.Home) && !effect.Within(plan.Home, path) || isUnreadable(path)
 		}
 		cover{disk: d, isShut: isShut, open: w.rules.opener(readRights, &w.readable)}.walk(reads)
 	}
@@ -67,6 +67,13 @@ func buildWalls(plan *fence.Plan, mounts bool) (*walls, error) {
 		w.planMounts(d, reads, writes, t.sockets)
 	}
 	return w, nil
+}
+
+// startsInHidden reports whether the working directory may not be read. A mount over it
+// would hide nothing from a command that is inside already.
+func startsInHidden(reads *pathrule.Tree) bool {
+	dir, err := unix.Getwd()
+	return err == nil && !reads.At(dir).Rule(forMounts).Allow
 }
 
 // planMounts finds the existing paths that are denied, and that Landlock leaves open.

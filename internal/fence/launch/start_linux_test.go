@@ -208,10 +208,13 @@ func TestTheShellOfAScript(t *testing.T) {
 func TestACommandThatStartsInAHiddenFolder(t *testing.T) {
 	eachTier(t, func(t *testing.T, newScene func(*testing.T) *scene) {
 		s := newScene(t)
-		cmd := s.command(&fence.Grant{}, "cat credentials")
-		cmd.Dir = s.home + "/.aws"
-		if output, err := cmd.CombinedOutput(); err == nil || strings.Contains(string(output), secretText) {
-			t.Errorf("%v: %s", err, output)
+		s.write(".aws/sso/credentials", secretText)
+		for _, dir := range []string{"/.aws", "/.aws/sso"} {
+			cmd := s.command(&fence.Grant{}, "cat credentials")
+			cmd.Dir = s.home + dir
+			if output, err := cmd.CombinedOutput(); err == nil || strings.Contains(string(output), secretText) {
+				t.Errorf("%s: %v: %s", dir, err, output)
+			}
 		}
 	})
 }
