@@ -11,6 +11,7 @@ import (
 	"example.com/pawl/internal/effect/program"
 	"example.com/pawl/internal/effect/site"
 	"example.com/pawl/internal/fence"
+	"example.com/pawl/internal/fence/pathrule"
 )
 
 // The values of a description's key "fence".
@@ -88,7 +89,7 @@ func (n *needs) inProject(p string) bool {
 func (n *needs) addRead(e *effect.Effect) {
 	stopsReads := slices.ContainsFunc(n.Stops, func(s fence.Stop) bool { return s.Action == fence.Read })
 	// Rules may stop what is in a folder, and the judgement of a search did not look there.
-	worthIt := stopsReads && !e.Recursive && (n.asked || !isFolder(e.Path))
+	worthIt := stopsReads && !e.Recursive && (!isFolder(e.Path) || n.asked && n.isShutWhole(e.Path))
 	if e.Secret && !n.inProject(e.Path) {
 		// What a script's file says, nobody has seen who lets `node report.js` run.
 		inFile := e.InScript || e.Command != nil && e.Command.InScript
@@ -97,6 +98,18 @@ func (n *needs) addRead(e *effect.Effect) {
 	if e.Path != "" && e.Known() && worthIt && len(n.Shows) < maxPaths {
 		add(&n.Shows, effect.QuoteGlob(e.Path))
 	}
+}
+
+// isShutWhole reports whether a rule keeps a folder itself from being read, so that the question was about it.
+func (n *needs) isShutWhole(dir string) bool {
+	var rules []pathrule.Rule
+	for _, s := range n.Stops {
+		if s.Action == fence.Read {
+			rules = append(rules, pathrule.Rule{Paths: s.Globs, Except: s.Excepts, Why: s.ID})
+		}
+	}
+	tree, err := pathrule.Compile(pathrule.Roots{Home: n.site.Home(), Projects: []string{n.Project}}, rules)
+	return err == nil && tree.At(dir).Rule(func(*pathrule.Rule) bool { return true }).Why != ""
 }
 
 func isFolder(path string) bool {

@@ -21,15 +21,19 @@ import (
 // checker returns a function that judges a command in the scene. It looks in the fields of the
 // grant for each part of want, which | separates. A part that starts with ! must be missing.
 func checker(t *testing.T, text string) (home string, check func(command, want string)) {
+	s := scene.Build(t)
+	return s.Home, checkerIn(t, s, text)
+}
+
+func checkerIn(t *testing.T, s scene.Scene, text string) func(command, want string) {
 	if runtime.GOOS == "windows" {
 		t.Skip("there is no fence on Windows")
 	}
-	s := scene.Build(t)
 	p, err := policy.Compile([]policy.Source{{Layer: policy.User, Path: "pawl.toml", Text: []byte(text)}}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return s.Home, func(command, want string) {
+	return func(command, want string) {
 		call := policy.Call{Call: policy.ShellCall(command)}
 		call.Dir = s.Project
 		d := p.Decide(t.Context(), call, policy.Env{World: &world.Local{HomeDir: s.Home, ProjectDir: s.Project}, Now: time.Now()})
