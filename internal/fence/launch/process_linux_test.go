@@ -60,8 +60,8 @@ func (s *scene) start(script string) (*exec.Cmd, *bufio.Reader) {
 func TestSignalsReachTheCommand(t *testing.T) {
 	eachTier(t, func(t *testing.T, newScene func(*testing.T) *scene) {
 		s := newScene(t)
-		for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGQUIT} {
-			cmd, _ := s.start("trap 'exit 3' TERM QUIT; echo ready; while :; do sleep 0.02; done")
+		for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGQUIT} {
+			cmd, _ := s.start("trap 'exit 3' TERM INT QUIT; echo ready; while :; do sleep 0.02; done")
 			check(t, cmd.Process.Signal(signal))
 			if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 3 {
 				t.Errorf("after %v: %v", signal, cmd.ProcessState)
@@ -82,13 +82,17 @@ func TestBackgroundJobs(t *testing.T) {
 		s := newScene(t)
 		check(t, syscall.Mkfifo(s.project+"/go", 0o600))
 		const job = "read < go; mkdir ~/.late; echo > pawl.toml; echo > go; exec sleep 600"
-		if got, _ := s.run(nil, "setsid bash -c '"+job+"' > /dev/null 2>&1 & echo $! > pid"); got.status != 0 {
+		const start = "setsid bash -c '" + job + "' > /dev/null 2>&1 & echo $! > pid"
+		if got, _ := s.run(nil, start); got.status != 0 {
 			t.Fatalf("%+v", got)
 		}
 		// A later call may signal it, and it has stayed fenced and served meanwhile.
 		got, report := s.run(nil, "echo > go; read < go; kill $(cat pid) && test -d ~/.late && test ! -e pawl.toml")
 		if got.status != 0 || report.Blocks != nil {
 			t.Errorf("%+v, %+v", got, report)
+		}
+		if late := s.store().Report(start).Blocks; len(late) != 1 || late[0].Target != s.project+"/pawl.toml" {
+			t.Errorf("the call that started the job has the blocks %+v", late)
 		}
 	})
 }
