@@ -79,7 +79,8 @@ func (c invocation) narrow(in value.Value, patterns []string) value.Value {
 	if in = picked(in, all); c.Has("-A -B -C") {
 		return in
 	}
-	findsSections := strings.HasPrefix(all, `^\[`) && !strings.ContainsAny(all, "|?{") && !strings.HasPrefix(all, `^\[*`)
+	hasChoices := strings.ContainsAny(all, "|?{") || strings.HasPrefix(all, `^\[*`)
+	findsSections := strings.HasPrefix(all, `^\[`) && !hasChoices
 	if findsSections || c.Has("-o") && !slices.ContainsFunc(patterns, passesEquals) {
 		return in.Without(value.IsSecretAfter("="))
 	}

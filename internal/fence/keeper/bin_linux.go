@@ -145,7 +145,7 @@ func (b *bin) close() {
 	if len(b.tools) == 0 {
 		return
 	}
-	defer os.RemoveAll(b.linkOf("")) //nolint:errcheck // what is left goes with the session's files
+	defer os.RemoveAll(b.linkOf("")) // what is left goes with the session's files
 	kept := false
 	for tool, held := range b.tools {
 		if b.alarm || held.wiped || isEmpty(tool) {

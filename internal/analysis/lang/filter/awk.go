@@ -70,7 +70,8 @@ func AwkShows(program string) Fields {
 	text := strings.NewReplacer(" ", "", "\t", "", "\n", ";").Replace(strings.TrimSpace(program))
 	_, printed, prints := strings.Cut(text, "print")
 	// A pattern without an action prints the whole line, and so does a print without arguments.
-	if !prints || !strings.HasSuffix(text, "}") || strings.Contains(text, "print;") || strings.Contains(text, "print}") {
+	printsBare := strings.Contains(text, "print;") || strings.Contains(text, "print}")
+	if !prints || printsBare || !strings.HasSuffix(text, "}") {
 		return AnyField
 	}
 	if strings.HasPrefix(text, "END") && !strings.Contains(text, "$") {
