@@ -69,6 +69,7 @@ func TestText(t *testing.T) {
 		{pem("PGP PRIVATE KEY BLOCK", "\r\nid:12:"),
 			"-----BEGIN PGP PRIVATE KEY BLOCK-----\r\nid:12:" + key + "\r\nid:12:-----END PGP PRIVATE KEY BLOCK-----"},
 		{pem("PRIVATE KEY", "\n")[:80], "-----BEGIN PRIVATE KEY-----\n" + key},
+		{"-----BEGIN PRIVATE KEY-----\n" + strings.Repeat("MIIEpqxz", 4), "-----BEGIN PRIVATE KEY-----\n" + key},
 	} {
 		if got := (Redactor{}).Text(tt.text); got != tt.want {
 			t.Errorf("Text(%q)\n got %q\nwant %q", tt.text, got, tt.want)
@@ -159,6 +160,7 @@ func TestLookAlikesAreKept(t *testing.T) {
 		"postgres://postgres:postgres@localhost/app",
 		"https://user:${TOKEN}@host http://u:%s@host http://[::1]:80/@x https://host:8080/@me",
 		`if strings.HasPrefix(s, "-----BEGIN PRIVATE KEY-----") { return parse(s) }`,
+		"const header = `-----BEGIN PRIVATE KEY-----`\n\nfunc ParseUncheckedPrivateKeyFromTheText() {",
 		pem("PUBLIC KEY", "\n"),
 		`env = append(env, "DB_PASSWORD="+c.Pw1, "PWD="+cmd.Dir)`,
 		`password = request.form["password"]; API_KEY = os.environ["API_KEY"]`,

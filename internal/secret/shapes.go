@@ -226,7 +226,7 @@ func keyBody(text string, i int) (start, end int) {
 		switch {
 		case from == to && footer >= 0 && end > 0:
 			return start, lastLine(window, end)
-		case from == to, end == 0 && classesOf(text[from:to])&upper == 0:
+		case from == to, end == 0 && !couldStartKey(text[from:to]):
 			return start, end
 		case end == 0 && text[from-1] == '\\':
 			start = from + 1
@@ -236,6 +236,18 @@ func keyBody(text string, i int) (start, end int) {
 		end = skip(text, to, base64)
 		i = end
 	}
+}
+
+// couldStartKey tells the first line of a key from a hash or a long name in the code after a header.
+func couldStartKey(run string) bool {
+	capitals := 0
+	for i := range len(run) {
+		if is(run[i], upper) {
+			capitals++
+		}
+	}
+	isName := classesOf(run) == letter && capitals*4 <= len(run)
+	return capitals > 0 && !isName
 }
 
 // lastLine returns the end of the short line, if any, between i and a key's footer.
