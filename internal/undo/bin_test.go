@@ -5,6 +5,7 @@ package undo
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 )
 
@@ -44,6 +45,13 @@ func TestWhatIsInTheBinCountsAsDeleted(t *testing.T) {
 	}
 	if len(d.last.Changes) != len(want) {
 		t.Errorf("got %+v", d.last.Changes)
+	}
+	var surprises []string
+	for _, c := range d.last.Surprises.Files {
+		surprises = append(surprises, filepath.Base(c.Path))
+	}
+	if slices.Sort(surprises); !slices.Equal(surprises, []string{"a", "today"}) {
+		t.Errorf("the surprises are %q; a file that its tool has made anew is none", surprises)
 	}
 	if _, err := os.Lstat(scope.Bin); err == nil {
 		t.Error("the bin is left")

@@ -35,7 +35,9 @@ func (c *openCall) surprises(step *Step, blobs *blob.Store) (s Surprises) {
 			continue
 		}
 		dir, rest, inGit := gitdir.Split(change.Path)
+		_, watched := c.watchOf(change.Path)
 		switch {
+		case !watched && !inGit && change.After.Kind == tree.File: // a tool's own file, from the bin and made anew
 		case inGit && rest == "HEAD" && change.After.Kind == tree.Absent:
 			s.Repositories = append(s.Repositories, dir)
 		case change.Before.Kind == tree.Dir && change.After.Kind != tree.File:

@@ -34,6 +34,7 @@ type bin struct {
 
 	mu     sync.Mutex
 	tools  map[string]*binned // by the tool's folder or file
+	aside  map[string]string  // where each tool's state was, that the command has moved to another name
 	alarm  bool               // a deletion in the home has been refused
 	closed bool
 }
@@ -45,7 +46,7 @@ type binned struct {
 }
 
 func newBin(plan *fence.Plan, place string) *bin {
-	b := &bin{plan: plan, place: place, tools: map[string]*binned{}}
+	b := &bin{plan: plan, place: place, tools: map[string]*binned{}, aside: map[string]string{}}
 	_ = unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &b.started) // the clock of files' times, which Linux always has
 	return b
 }
@@ -80,6 +81,15 @@ func (b *bin) noteRefused(target string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.alarm = b.alarm || b.isAtHome(target)
+}
+
+// noteRenamed is told of a rename that the plan allows.
+func (b *bin) noteRenamed(source, target string) {
+	if b.toolOf(source) == source && b.toolOf(target) == target {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.aside[target] = source
+	}
 }
 
 // take is told of a path that the plan lets the command delete, and reports whether it may go on.
@@ -148,7 +158,10 @@ func (b *bin) close() {
 	defer os.RemoveAll(b.linkOf("")) // what is left goes with the session's files
 	kept := false
 	for tool, held := range b.tools {
-		if b.alarm || held.wiped || isEmpty(tool) {
+		// An update moves the old version aside, puts the new one in its place, and then deletes the old.
+		place, moved := b.aside[tool]
+		updated := moved && !isEmpty(place)
+		if b.alarm || !updated && (held.wiped || isEmpty(tool)) {
 			kept = true
 		} else {
 			_ = os.RemoveAll(b.linkOf(tool))

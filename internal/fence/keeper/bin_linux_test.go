@@ -79,6 +79,28 @@ func TestAToolThatIsMadeAnewWasStillWiped(t *testing.T) {
 	r.wantOnDisk(r.bin.place+r.home+"/.tool", "drwxr-x---")
 }
 
+func TestTheOldVersionOfAnUpdatedToolIsLetGo(t *testing.T) {
+	for _, tt := range []struct{ name, from, made, removed, want string }{
+		{"an update", ".tool", ".tool/new", ".old/a .old/", ""},
+		{"nothing takes its place", ".tool", "", ".old/a .old/", ".old/a"},
+		{"before a refusal", ".tool", ".tool/new", ".old/a .old/ docs/a", ".old/a"},
+		{"a part of another tool", ".tool/part", ".tool/part/new", ".old/a .old/", ".old/a"},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			r := newRig(t, nil)
+			r.make(tt.from + "/a")
+			r.plan.WatchReads = true // so that the supervisor renames it
+			r.startNow()
+			r.want("done", r.rename("~/"+tt.from, "~/.old", 0))
+			r.make(tt.made)
+			r.remove(tt.removed)
+			if got := r.binned(); got != tt.want {
+				t.Errorf("got %q, want %q", got, tt.want)
+			}
+		})
+	}
+}
+
 func TestNoOldFileOfAToolGoesAfterARefusedDeletion(t *testing.T) {
 	r := newRig(t, nil)
 	r.make(".cache/a .tool/a.lock")

@@ -305,6 +305,7 @@ func (s *supervisor) rename(r *request, flags int) reply {
 			return s.refuse(fence.Write, denied, by)
 		}
 	}
+	s.bin.noteRenamed(source, target)
 	if s.isOpen(path.Dir(source)) && s.isOpen(path.Dir(target)) {
 		return reply{}
 	}
