@@ -279,7 +279,7 @@ func (k *keeper) reap() {
 			k.end(status)
 			fence.RefreshSurvey(k.job.Home, k.job.State)
 		}
-		if err != nil || k.listener >= 0 && isDeserted(k.listener) {
+		if err != nil || k.ended && k.listener >= 0 && isDeserted(k.listener) {
 			return
 		}
 	}

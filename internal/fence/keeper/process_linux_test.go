@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -111,5 +112,27 @@ func TestTheProcessThatADescriptorStandsFor(t *testing.T) {
 	}
 	if _, err := process(-1).borrow(0); err == nil || !process(-1).shares("pid") {
 		t.Errorf("a process that has gone: %v", err)
+	}
+}
+
+// The last fenced process may end after the keeper has reaped an orphan, and before it has reaped the command.
+func TestTheKeeperWaitsForTheCommandWhateverEndsFirst(t *testing.T) {
+	r := newRig(t, nil)
+	start := func(script string) int {
+		id, err := syscall.ForkExec("/bin/sh", []string{"sh", "-c", script}, &syscall.ProcAttr{Env: os.Environ()})
+		check(t, err)
+		return id
+	}
+	var deserted [2]int
+	check(t, unix.Pipe2(deserted[:], unix.O_CLOEXEC))
+	defer unix.Close(deserted[0])
+	unix.Close(deserted[1])
+	r.job.ReportFile = r.home + "/state/report"
+
+	var orphanEnds unix.Siginfo
+	check(t, unix.Waitid(unix.P_PID, start("exit"), &orphanEnds, unix.WEXITED|unix.WNOWAIT, nil))
+	k := &keeper{enclosure: r.enclosure, front: -1, listener: deserted[0], command: start("sleep 0.1")}
+	if k.reap(); !k.ended {
+		t.Error("it has left without the command's status")
 	}
 }
