@@ -10,6 +10,9 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"example.com/pawl/internal/fence"
+	"example.com/pawl/internal/fence/pathrule"
 )
 
 // remove plays a command that deletes paths of the home, where a folder ends in a slash.
@@ -36,6 +39,9 @@ func (r *rig) binned() string {
 		}
 		return nil
 	})
+	if files == nil {
+		r.wantOnDisk(r.bin.place, "absent")
+	}
 	return r.inHome(files)
 }
 
@@ -51,6 +57,7 @@ func TestOnlyAWipedToolIsHandedToUndo(t *testing.T) {
 		{"logs and locks", ".n/run.log .n/a.lock .n/a.pyc", ".n/run.log .n/a.lock .n/a.pyc .n/", ""},
 		{"the project", "", "app/src/a", ""},
 		{"before a refusal", ".tool/b", ".tool/a docs/a", ".tool/a"},
+		{"before a refusal, and one in the project", ".tool/b", ".tool/a docs/a app/pawl.toml", ".tool/a"},
 		{"before a refusal in the project", ".tool/b", ".tool/a app/pawl.toml", ""},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
@@ -77,6 +84,22 @@ func TestAToolThatIsMadeAnewWasStillWiped(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 	r.wantOnDisk(r.bin.place+r.home+"/.tool", "drwxr-x---")
+}
+
+func TestWhoseStateAPathIs(t *testing.T) {
+	b := newBin(&fence.Plan{Roots: pathrule.Roots{Home: "/home/a", Projects: []string{"/home/a/.dotfiles"}}}, "")
+	for path, want := range map[string]string{
+		"/home/a/.tool/deep/a": "/home/a/.tool", "/home/a/.local/bin/a": "/home/a/.local/bin",
+		"/home/a/.local/state/tool/a": "/home/a/.local/state/tool",
+		"/home/a/.dotfiles/a":         "", "/home/a/notes/a": "", "/home/b/.tool/a": "",
+	} {
+		if got := b.toolOf(path); got != want {
+			t.Errorf("%s: got %q, want %q", path, got, want)
+		}
+	}
+	if b.noteRefused("/etc/hosts"); b.alarm {
+		t.Error("a refusal outside the home has raised the alarm")
+	}
 }
 
 func TestTheOldVersionOfAnUpdatedToolIsLetGo(t *testing.T) {

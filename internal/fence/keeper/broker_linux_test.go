@@ -70,6 +70,19 @@ func TestAChangeThatFailsLeavesTheRulesAlone(t *testing.T) {
 	}
 }
 
+func TestTruncatingANewFile(t *testing.T) {
+	r := newRig(t, nil)
+	r.make(".later")
+	r.want("done", r.ask(unix.SYS_TRUNCATE, "~/.later", 2))
+	if text, _ := os.ReadFile(r.home + "/.later"); string(text) != "te" {
+		t.Errorf("it holds %q", text)
+	}
+	r.want("done", r.ask(unix.SYS_UNLINKAT, cwd, "~/.toolrc", 0))
+	if r.writable[r.home+"/.toolrc"] {
+		t.Error("a rule has outlived its file")
+	}
+}
+
 func TestMakingAPipe(t *testing.T) {
 	r := newRig(t, nil)
 	r.want("done", r.ask(unix.SYS_MKNODAT, cwd, "~/.pipe", unix.S_IFIFO|0o600))

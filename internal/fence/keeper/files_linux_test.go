@@ -99,6 +99,8 @@ func TestChangingOnePath(t *testing.T) {
 	r.want("kernel", r.mkdir("new"))
 	r.want("kernel", r.ask(unix.SYS_TRUNCATE, "~/.toolrc", 0))
 	r.want("EACCES ~/docs/a", r.ask(unix.SYS_TRUNCATE, "docs/a", 0))
+	r.make("app/to-profile->../.profile")
+	r.want("EACCES ~/.profile", r.ask(unix.SYS_TRUNCATE, "to-profile", 0))
 	r.want("ENOENT", r.ask(unix.SYS_TRUNCATE, "~/.absent", 0))
 	r.want("EACCES", r.ask(unix.SYS_MKNODAT, cwd, "~/.device", unix.S_IFCHR))
 

@@ -54,6 +54,7 @@ func TestSockets(t *testing.T) {
 		{unix.AF_INET, unix.SOCK_DGRAM}:                       "opened",
 		{unix.AF_INET, unix.SOCK_DGRAM, unix.IPPROTO_ICMP}:    "EPROTONOSUPPORT",
 		{unix.AF_INET, unix.SOCK_STREAM, unix.IPPROTO_MPTCP}:  "EPROTONOSUPPORT",
+		{unix.AF_INET, unix.SOCK_SEQPACKET}:                   "EPROTONOSUPPORT",
 		{unix.AF_INET6, unix.SOCK_RAW}:                        "EPROTONOSUPPORT",
 	} {
 		r.want(want, r.ask(unix.SYS_SOCKET, arguments[0], arguments[1], arguments[2]))

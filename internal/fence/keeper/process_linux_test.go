@@ -81,6 +81,7 @@ func TestWhatAPathMeansToAProcess(t *testing.T) {
 		{"../app/docs/", true, "~/docs"},
 		{"../app/absolute/a", false, "~/docs/a"},
 		{"../app/docs/../out", false, "~/out"},
+		{"../app/absent/../docs", true, "~/docs"},
 		{"../app/src/../src/self", true, "~/app/src/self"},
 		{"../app/self", true, ""},
 	} {

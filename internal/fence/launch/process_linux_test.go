@@ -97,6 +97,51 @@ func TestBackgroundJobs(t *testing.T) {
 	})
 }
 
+func TestTheStatusIsNotAnOrphans(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, needFence(t), false)
+	const script = "(sh -c 'exit 5' & echo $! > pid); while test -e /proc/$(cat pid); do sleep 0.01; done; exit 7"
+	if got, _ := s.run(nil, script); got.status != 7 {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestTheSupervisorOutlivesCallersThatAreKilled(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, needFence(t), false)
+	const script = `exec 2> /dev/null
+		for i in $(seq 50); do
+			for j in 1 2 3 4; do (while :; do : > busy; done) & done
+			sleep 0.002; kill -9 $(jobs -p); wait
+		done
+		timeout 20 mkdir ~/.served`
+	if got, _ := s.run(nil, script); got.status != 0 {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestTheKeeperStaysForAsLongAsAJob(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, needFence(t), false)
+	check(t, syscall.Mkfifo(s.project+"/go", 0o600))
+	hasEnded := func(id string) bool {
+		status, err := os.ReadFile("/proc/" + strings.TrimSpace(id) + "/status")
+		return err != nil || strings.Contains(string(status), "(zombie)")
+	}
+	for _, grant := range []*fence.Grant{{}, {Installs: []string{"~/.config/known"}}} { // with a supervisor, and without
+		keeper, _ := s.run(grant, "(read < go) > /dev/null 2>&1 & echo $PPID")
+		if time.Sleep(100 * time.Millisecond); hasEnded(keeper.output) {
+			t.Errorf("under %+v, it has left before the job", grant)
+		}
+		check(t, os.WriteFile(s.project+"/go", []byte("\n"), 0o600))
+		for deadline := time.Now().Add(time.Minute); !hasEnded(keeper.output); time.Sleep(10 * time.Millisecond) {
+			if time.Now().After(deadline) {
+				t.Fatalf("under %+v, it has outlived the job", grant)
+			}
+		}
+	}
+}
+
 func TestSignalsToOthers(t *testing.T) {
 	eachTier(t, func(t *testing.T, newScene func(*testing.T) *scene) {
 		s := newScene(t)

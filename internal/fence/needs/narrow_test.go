@@ -46,6 +46,8 @@ func TestEachListHoldsJustWhatWasSeen(t *testing.T) {
 		"cd ../other-repo && cat \"$A\"":                         "!Works",
 		"cd ../other-repo && eval \"$A\"":                        "Works=[~/code/other-repo] ",
 		"cd docs && make -C /srv/a -C b":                         "Works=[/srv/a/b] ",
+		"cd docs && make -C /srv/a":                              "Works=[/srv/a] ",
+		"tool ../other-repo/a.txt":                               "~/code/other-repo/a.txt]",
 		"ssh host.test 'cd /srv && eval \"$A\"'":                 "!Works",
 		"cd \"$A\" && tool a":                                    "!Names",
 		"npm test; tool":                                         "!Watched",
