@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/signal"
 	"runtime"
 	"strconv"
 	"unsafe"
@@ -27,6 +28,13 @@ func attempt(what string, args []string) error {
 		return execWithout(args[0], args[1], args[2:])
 	case "kernel":
 		return askKernel()
+	case "signals": // until another one ends it
+		signals := make(chan os.Signal, 8)
+		signal.Notify(signals, unix.SIGINT, unix.SIGQUIT, unix.SIGUSR1)
+		fmt.Println("got ready")
+		for s := range signals {
+			fmt.Println("got", unix.SignalName(s.(unix.Signal)))
+		}
 	case "truncate":
 		return unix.Truncate(args[0], 1)
 	case "rename":

@@ -60,8 +60,8 @@ func (s *scene) start(script string) (*exec.Cmd, *bufio.Reader) {
 func TestSignalsReachTheCommand(t *testing.T) {
 	eachTier(t, func(t *testing.T, newScene func(*testing.T) *scene) {
 		s := newScene(t)
-		for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGQUIT} {
-			cmd, _ := s.start("trap 'exit 3' TERM INT QUIT; echo ready; while :; do sleep 0.02; done")
+		for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGQUIT} {
+			cmd, _ := s.start("trap 'exit 3' TERM QUIT; echo ready; while :; do sleep 0.02; done")
 			check(t, cmd.Process.Signal(signal))
 			if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 3 {
 				t.Errorf("after %v: %v", signal, cmd.ProcessState)

@@ -39,9 +39,8 @@ func TestSignalsInATerminal(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, needFence(t), false)
 	keyboard, terminal := openTerminal(t)
-	const script = `for s in INT QUIT USR1; do trap "echo got $s" $s; done; trap exit TERM
-		test -t 0 && echo got ready; while :; do read -t 0.02; done`
-	cmd := s.command(nil, script)
+	// By default a terminal discards its output after it has sent a signal, and the answer may be in there.
+	cmd := s.command(nil, "stty noflsh && exec $PROBE signals")
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = terminal, terminal, terminal
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	check(t, cmd.Start())
@@ -55,7 +54,7 @@ func TestSignalsInATerminal(t *testing.T) {
 	}
 	wantNext("ready")
 
-	for key, name := range map[string]string{"\x03": "INT", "\x1c": "QUIT"} {
+	for key, name := range map[string]string{"\x03": "SIGINT", "\x1c": "SIGQUIT"} {
 		_, err := keyboard.WriteString(key)
 		check(t, err)
 		wantNext(name)
@@ -64,7 +63,7 @@ func TestSignalsInATerminal(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGQUIT, syscall.SIGUSR1} {
 		check(t, cmd.Process.Signal(signal))
 	}
-	wantNext("USR1")
+	wantNext("SIGUSR1")
 	check(t, cmd.Process.Signal(syscall.SIGTERM))
 	_ = cmd.Wait()
 }
