@@ -116,3 +116,5 @@ func (m *machine) trail() string {
 }
 
 var stop = hook.Event{Name: hook.Stop}
+
+func prompt(text string) hook.Event { return hook.Event{Name: hook.UserPromptSubmit, Prompt: text} }

@@ -12,8 +12,6 @@ import (
 	"example.com/pawl/internal/effect/scene"
 )
 
-func prompt(text string) hook.Event { return hook.Event{Name: hook.UserPromptSubmit, Prompt: text} }
-
 func TestContext(t *testing.T) {
 	m := newMachine(t, `context = [
 	{ text = "Staging" },
