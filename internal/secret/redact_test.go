@@ -515,3 +515,16 @@ func BenchmarkMegabyte(b *testing.B) {
 		}
 	}
 }
+
+func TestAKeyIsHiddenWhateverStandsBeforeItsLines(t *testing.T) {
+	for _, name := range []string{
+		"SigningKeyForTheStagingEnvironmentOnly.pem:2:", "/srv/deploy/certificates/staging/signing.pem-2-",
+		"3f786850e387550fdab836ed7e6dc881de23001b (dev 2) ",
+	} {
+		text := pem("PRIVATE KEY", "\n"+name)
+		line := strings.TrimPrefix(strings.Split(text, "\n")[1], name)
+		if got := (Redactor{}).Text(text); strings.Contains(got, line) {
+			t.Errorf("the key is shown in %q", got)
+		}
+	}
+}

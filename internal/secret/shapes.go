@@ -223,10 +223,13 @@ func keyBody(text string, i int) (start, end int) {
 			window = window[:footer]
 		}
 		from, to := longRun(window, i, minLine, base64)
+		for end == 0 && from < to && !couldStartKey(text[from:to]) {
+			from, to = longRun(window, to, minLine, base64)
+		}
 		switch {
 		case from == to && footer >= 0 && end > 0:
 			return start, lastLine(window, end)
-		case from == to, end == 0 && !couldStartKey(text[from:to]):
+		case from == to:
 			return start, end
 		case end == 0 && text[from-1] == '\\':
 			start = from + 1
@@ -238,7 +241,8 @@ func keyBody(text string, i int) (start, end int) {
 	}
 }
 
-// couldStartKey tells the first line of a key from a hash or a long name in the code after a header.
+// couldStartKey tells a key's first line from a hash, a path or a long name. Base64 is about two
+// fifths capitals, where a name has one to a word.
 func couldStartKey(run string) bool {
 	capitals := 0
 	for i := range len(run) {
