@@ -34,7 +34,7 @@ type bin struct {
 
 	mu     sync.Mutex
 	tools  map[string]*binned // by the tool's folder or file
-	aside  map[string]string  // where each tool's state was, that the command has moved to another name
+	former map[string]string  // the name that a tool's folder had before the command renamed it
 	alarm  bool               // a deletion in the home has been refused
 	closed bool
 }
@@ -46,7 +46,7 @@ type binned struct {
 }
 
 func newBin(plan *fence.Plan, place string) *bin {
-	b := &bin{plan: plan, place: place, tools: map[string]*binned{}, aside: map[string]string{}}
+	b := &bin{plan: plan, place: place, tools: map[string]*binned{}, former: map[string]string{}}
 	_ = unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &b.started) // the clock of files' times, which Linux always has
 	return b
 }
@@ -83,12 +83,12 @@ func (b *bin) noteRefused(target string) {
 	b.alarm = b.alarm || b.isAtHome(target)
 }
 
-// noteRenamed is told of a rename that the plan allows.
+// noteRenamed is told of a rename that the plan allows, before it is tried.
 func (b *bin) noteRenamed(source, target string) {
-	if b.toolOf(source) == source && b.toolOf(target) == target {
+	if b.toolOf(source) == source && b.toolOf(target) == target && !exists(target) {
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		b.aside[target] = source
+		b.former[target] = source
 	}
 }
 
@@ -158,16 +158,25 @@ func (b *bin) close() {
 	defer os.RemoveAll(b.linkOf("")) // what is left goes with the session's files
 	kept := false
 	for tool, held := range b.tools {
-		// An update moves the old version aside, puts the new one in its place, and then deletes the old.
-		place, moved := b.aside[tool]
-		updated := moved && !isEmpty(place)
-		if b.alarm || !updated && (held.wiped || isEmpty(tool)) {
+		if b.alarm || held.wiped || isEmpty(tool) {
 			kept = true
 		} else {
 			_ = os.RemoveAll(b.linkOf(tool))
 		}
 	}
 	if kept {
+		b.restoreNames()
 		_ = os.Rename(b.linkOf(""), b.place) // it fails if nothing could be linked
+	}
+}
+
+// restoreNames files each tool that was moved aside and then wiped under its former name, where undo
+// is to put it. If that fails, its files stay in the bin under the new name.
+func (b *bin) restoreNames() {
+	for tool, former := range b.former {
+		link := b.linkOf(former)
+		if held := b.tools[tool]; held != nil && held.wiped && os.MkdirAll(path.Dir(link), 0o700) == nil {
+			_ = os.Rename(b.linkOf(tool), link)
+		}
 	}
 }

@@ -102,12 +102,14 @@ func TestWhoseStateAPathIs(t *testing.T) {
 	}
 }
 
-func TestTheOldVersionOfAnUpdatedToolIsLetGo(t *testing.T) {
+func TestAToolThatIsMovedAsideAndWipedIsKeptUnderItsOwnName(t *testing.T) {
 	for _, tt := range []struct{ name, from, made, removed, want string }{
-		{"an update", ".tool", ".tool/new", ".old/a .old/", ""},
-		{"nothing takes its place", ".tool", "", ".old/a .old/", ".old/a"},
-		{"before a refusal", ".tool", ".tool/new", ".old/a .old/ docs/a", ".old/a"},
-		{"a part of another tool", ".tool/part", ".tool/part/new", ".old/a .old/", ".old/a"},
+		{"another takes its place", ".tool", ".tool/new", ".old/a .old/", ".tool/a"},
+		{"nothing takes its place", ".tool", "", ".old/a .old/", ".tool/a"},
+		{"from a shared folder", ".config/tool", "", ".old/a .old/", ".config/tool/a"},
+		{"it lives on under the new name", ".tool", ".old/new", ".old/a", ""},
+		{"it lives on, and a deletion is refused", ".tool", ".old/new", ".old/a docs/a", ".old/a"},
+		{"a part of another tool", ".tool/part", "", ".old/a .old/", ".old/a"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			r := newRig(t, nil)
@@ -121,6 +123,17 @@ func TestTheOldVersionOfAnUpdatedToolIsLetGo(t *testing.T) {
 				t.Errorf("got %q, want %q", got, tt.want)
 			}
 		})
+	}
+}
+
+func TestARenameThatFailsMovesNothingInTheBin(t *testing.T) {
+	r := newRig(t, nil)
+	r.make(".other/b")
+	r.startNow()
+	r.want("ENOTEMPTY", r.rename("~/.tool", "~/.other", 0))
+	r.remove(".other/b .other/")
+	if got := r.binned(); got != ".other/b" {
+		t.Errorf("got %q", got)
 	}
 }
 
