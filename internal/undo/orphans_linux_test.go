@@ -56,8 +56,14 @@ func TestAProcessThatOutlivesItsCommandIsFound(t *testing.T) {
 	_ = own.Wait()
 }
 
+// awaitProgram waits until a process has become a program. It gets the name before the environment.
 func awaitProgram(pid int, name string) {
-	for late := after(5 * time.Second); system.readStatus(strconv.Itoa(pid))["Name"] != name && !late(); {
+	hasStarted := func() bool {
+		named := system.readStatus(strconv.Itoa(pid))["Name"] == name
+		environment, _ := os.ReadFile(fmt.Sprint(system, "/", pid, "/environ"))
+		return named && len(environment) > 0
+	}
+	for late := after(5 * time.Second); !hasStarted() && !late(); {
 		time.Sleep(time.Millisecond)
 	}
 }
